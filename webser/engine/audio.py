@@ -1,0 +1,171 @@
+"""Reading audio and video files by their content, and changing sample rates."""
+
+import io
+import wave
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import av
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from webser.engine.errors import AudioError
+
+Floats: TypeAlias = NDArray[np.float32]
+Source: TypeAlias = str | Path | BinaryIO
+
+SPEECH_RATE = 16_000
+"""The rate of the speech detector and of every built-in recipe, in Hz."""
+
+# FFmpeg also reads playlists and scripts that name other files and addresses. Only containers
+# that hold their own sound are allowed, and no protocol with which to open anything else.
+_GUARDS = {
+    "format_whitelist": "wav,w64,aiff,au,caf,flac,ogg,mp3,aac,ac3,eac3,amr,wv,ape,nistsphere,"
+    "mov,matroska,avi,asf,flv,mpeg,mpegts",
+    "protocol_whitelist": "none",
+}
+_IMPOSTORS = {
+    b"version https://git-lfs": "This is a Git LFS pointer, not audio. Run `git lfs pull` first.",
+    b"<": "This is an HTML or XML page, not audio. The download probably failed: fetch it again.",
+    b"#extm3u": "This is a playlist, not audio. Send the files that it lists.",
+    b"ffconcat": "This is a playlist, not audio. Send the files that it lists.",
+}
+_BLOCK_FRAMES = 65_536
+_RATES = range(4_000, 384_001)
+# Tags and padding at either end of a file show up as a few packets that do not decode.
+_TOLERATED_PACKETS = 3
+
+
+@dataclass(frozen=True)
+class AudioStream:
+    """An open file. Each block has the shape (frames, channels)."""
+
+    rate: int
+    channels: int
+    seconds: float | None
+    """What the header claims. A browser's WebM claims nothing."""
+    blocks: Iterator[Floats]
+
+
+@contextmanager
+def open_audio(source: Source) -> Iterator[AudioStream]:
+    """Decode a file's first sound track block by block, in flat memory."""
+    if isinstance(source, str | Path):
+        try:
+            file = Path(source).open("rb")  # noqa: SIM115
+        except OSError as error:
+            raise AudioError(f"The file cannot be opened: {error.strerror}.") from error
+        with file, open_audio(file) as stream:
+            yield stream
+        return
+    head = source.read(64)
+    source.seek(0)
+    try:
+        container = av.open(source, "r", container_options=_GUARDS, metadata_errors="ignore")
+    except (av.FFmpegError, OSError) as error:
+        raise AudioError(_why_unreadable(head)) from error
+    with container:
+        if not container.streams.audio:
+            raise AudioError("This file has no sound track. Choose a file with sound.")
+        track = container.streams.audio[0]
+        if track.codec_context is None or not track.channels or track.rate not in _RATES:
+            raise AudioError(_why_unreadable(head))
+        seconds = container.duration / av.time_base if container.duration else None
+        yield AudioStream(track.rate, track.channels, seconds, _blocks(container, track))
+
+
+def _why_unreadable(head: bytes) -> str:
+    if not head:
+        return "This file is empty. Copy or export it again."
+    text = head.lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    return next(
+        (reason for start, reason in _IMPOSTORS.items() if text.startswith(start)),
+        "This is not an audio or video file that webser can read. Export it as WAV or FLAC.",
+    )
+
+
+def _frames(container: av.container.InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
+    bad_packets = 0
+    for packet in container.demux(track):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            bad_packets += 1
+            if bad_packets > _TOLERATED_PACKETS:
+                raise
+
+
+def _blocks(container: av.container.InputContainer, track: av.AudioStream) -> Iterator[Floats]:
+    converter = av.AudioResampler(format="flt", rate=track.rate, frame_size=_BLOCK_FRAMES)
+    channels = track.channels
+
+    def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
+        for converted in converter.resample(frame):
+            block = converted.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels)
+            if not np.isfinite(block).all():
+                raise AudioError("This file holds samples that are not numbers. Export it again.")
+            yield block
+
+    try:
+        for frame in _frames(container, track):
+            frame.pts = None
+            yield from convert(frame)
+        yield from convert(None)
+    except (av.FFmpegError, ValueError) as error:
+        raise AudioError("This file is damaged part of the way through. Export it again.") from error
+
+
+def to_mono(block: Floats) -> Floats:
+    """The mean of the channels of a (frames, channels) block."""
+    mono: Floats = block[:, 0] if block.shape[1] == 1 else block.mean(axis=1)
+    return mono
+
+
+def decode(source: Source, *, max_seconds: float = np.inf) -> tuple[Floats, int]:
+    """A whole file as mono samples at its own rate, and that rate."""
+    with open_audio(source) as stream:
+        blocks, frames = [np.zeros(0, np.float32)], 0
+        for block in stream.blocks:
+            frames += len(block)
+            if frames > max_seconds * stream.rate:
+                raise AudioError(
+                    f"This is longer than {max_seconds:g} s, the limit for one clip. "
+                    "Cut it up, or analyse it as a recording."
+                )
+            blocks.append(to_mono(block))
+        return np.concatenate(blocks), stream.rate
+
+
+def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
+    """Band-limited resampling of mono samples."""
+    resampled: Floats = samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
+    return resampled
+
+
+def read_audio(source: Source, *, rate: int = SPEECH_RATE, max_seconds: float = np.inf) -> Floats:
+    """A whole file as mono samples at `rate`."""
+    return resample(*decode(source, max_seconds=max_seconds), rate)
+
+
+def to_pcm16(samples: Floats) -> bytes:
+    """Little-endian 16-bit samples, clipped at full scale."""
+    return np.clip(np.rint(samples * 32_768), -32_768, 32_767).astype("<i2").tobytes()
+
+
+def open_wav(file: BinaryIO, rate: int) -> wave.Wave_write:
+    """Start a mono 16-bit WAV file, to be fed with `to_pcm16`."""
+    writer = wave.open(file, "wb")  # noqa: SIM115
+    writer.setparams((1, 2, rate, 0, "NONE", ""))
+    return writer
+
+
+def to_wav(samples: Floats, rate: int) -> bytes:
+    """Mono samples as a WAV file that any browser plays."""
+    buffer = io.BytesIO()
+    with open_wav(buffer, rate) as writer:
+        writer.writeframes(to_pcm16(samples))
+    return buffer.getvalue()

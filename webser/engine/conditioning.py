@@ -1,0 +1,62 @@
+"""What happens to a clip before its features are taken: trimming and levelling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from webser.engine.audio import Floats
+from webser.engine.errors import AudioError
+
+MIN_SECONDS = 0.25
+_REFERENCE_PASCALS = 2e-5
+
+
+def require_length(samples: Floats, rate: int) -> None:
+    """Refuse a sound that is too short to carry an emotion."""
+    if len(samples) < MIN_SECONDS * rate:
+        raise AudioError(
+            f"Too short: {len(samples) / rate * 1000:.0f} ms of sound. "
+            f"At least {MIN_SECONDS * 1000:.0f} ms are needed."
+        )
+
+
+def rms(samples: Floats) -> float:
+    """The root mean square of the samples."""
+    return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
+
+
+def trim(samples: Floats, *, top_db: float, hop: int) -> Floats:
+    """Drop what lies `top_db` under the loudest frame, at both ends.
+
+    Equal to `librosa.effects.trim` with frames of four hops. It is written out because importing
+    librosa would cost the default model more than a second at every start.
+    """
+    hops = 1 + len(samples) // hop
+    padded = np.zeros((hops + 3) * hop)
+    padded[2 * hop : 2 * hop + len(samples)] = samples
+    energy = np.convolve(np.square(padded).reshape(-1, hop).sum(axis=1), np.ones(4), "valid")
+    loud = np.flatnonzero(energy >= energy.max() * 10 ** (-top_db / 10))
+    return samples[loud[0] * hop : (loud[-1] + 1) * hop]
+
+
+def set_level(samples: Floats, *, level_db: float) -> Floats:
+    """Scale to a mean intensity in dB re 20 µPa, taking one unit as one pascal, as Praat does."""
+    gain = _REFERENCE_PASCALS * 10 ** (level_db / 20) / max(rms(samples), 1e-9)
+    return samples * np.float32(gain)
+
+
+@dataclass(frozen=True)
+class Conditioning:
+    """A recipe's trimming and levelling. `None` leaves that step out."""
+
+    top_db: float | None = None
+    level_db: float | None = None
+
+    def __call__(self, samples: Floats, rate: int) -> Floats:
+        if self.top_db is not None:
+            samples = trim(samples, top_db=self.top_db, hop=rate // 100)
+        # A click can trim down to a few milliseconds, which no front end can frame.
+        samples = np.pad(samples, (0, max(0, round(MIN_SECONDS * rate) - len(samples))))
+        if self.level_db is not None:
+            samples = set_level(samples, level_db=self.level_db)
+        return samples

@@ -1,0 +1,139 @@
+"""Ways of degrading speech, for augmenting a training set and for stress-testing a model.
+
+An effect takes samples, their rate, a random generator and any sounds to mix in.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from webser.engine.audio import Floats, resample
+from webser.engine.conditioning import rms, trim
+
+Effect = Callable[[Floats, int, Generator, Sequence[Floats]], Floats]
+
+_MU = 255
+
+
+def _floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, np.float32)
+
+
+def speech_part(samples: Floats, rate: int) -> Floats:
+    return trim(samples, top_db=28, hop=rate // 100)
+
+
+def mix(samples: Floats, rate: int, noise: Floats, *, snr_db: float) -> Floats:
+    """Add noise at a ratio measured against the speech alone, without the pauses around it."""
+    gain = rms(speech_part(samples, rate)) / max(rms(noise), 1e-9) * 10 ** (-snr_db / 20)
+    return _floats(samples + gain * noise)
+
+
+def shift_pitch(samples: Floats, rate: int, *, semitones: float) -> Floats:
+    """Shift pitch and formants by resampling, which also changes the pace."""
+    return resample(samples, rate * 2 ** (semitones / 12), rate)
+
+
+def _filtered(samples: Floats, rate: int, response: Callable[[Floats], ArrayLike]) -> Floats:
+    size = 1 << len(samples).bit_length()
+    gains = np.asarray(response(_floats(np.fft.rfftfreq(size, 1 / rate))))
+    return _floats(np.fft.irfft(np.fft.rfft(samples, size) * gains)[: len(samples)])
+
+
+def _background(length: int, rng: Generator, sounds: Sequence[Floats]) -> Floats:
+    """The sounds at equal levels, each looped from a random point."""
+    starts = [rng.integers(len(sound)) for sound in sounds]
+    looped = [s.take(np.arange(at, at + length), mode="wrap") for s, at in zip(sounds, starts, strict=True)]
+    return _floats(sum(sound / max(rms(sound), 1e-9) for sound in looped))
+
+
+def _talk(length: int, rate: int, rng: Generator, voices: Sequence[Floats]) -> Floats:
+    return _background(length, rng, [speech_part(voice, rate) for voice in voices])
+
+
+def _street(length: int, rate: int, rng: Generator, noises: Sequence[Floats]) -> Floats:
+    """The team's own noise or, by default, a low rumble that swells like passing traffic."""
+    if noises:
+        return _background(length, rng, noises)
+    rumble = _filtered(_floats(rng.normal(size=length)), rate, lambda hz: (hz + 60) ** -0.8)
+    swell = np.sin(2 * np.pi * (rng.uniform(0.1, 0.5) * np.arange(length) / rate + rng.random()))
+    return _floats(rumble * (1 + 0.5 * swell))
+
+
+def _mu_law(samples: Floats) -> Floats:
+    """Through 8-bit μ-law and back, at the level of a well-set line."""
+    peak = 2 * max(float(np.abs(samples).max()), 1e-9)
+    code = np.rint(127 * np.log1p(_MU * np.abs(samples) / peak) / np.log1p(_MU))
+    return _floats(np.sign(samples) * np.expm1(code / 127 * np.log1p(_MU)) / _MU * peak)
+
+
+def _telephone(samples: Floats, rate: int, *_: object) -> Floats:
+    return resample(_mu_law(resample(samples, rate, 8_000)), 8_000, rate)
+
+
+def _distortion(samples: Floats, _rate: int, rng: Generator, *_: object) -> Floats:
+    limit = max(rms(samples), 1e-9) * rng.uniform(1.5, 4)
+    return _floats(limit * np.tanh(samples / limit))
+
+
+def _echo(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    delay = int(rate * rng.uniform(0.04, 0.15))
+    return _floats(np.pad(samples, (0, delay)) + rng.uniform(0.15, 0.4) * np.pad(samples, (delay, 0)))
+
+
+def _room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """A room with a reverberation time of 0.5 s, as loud as the direct sound."""
+    length = rate // 2
+    tail = rng.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
+    response = np.concatenate([[1], np.zeros(rate // 200), tail / np.linalg.norm(tail)])
+    padded = np.pad(samples, (0, length // 2))
+    return _filtered(padded, rate, lambda hz: np.fft.rfft(response, 2 * len(hz) - 2))
+
+
+def _drop_out(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    damaged = samples.copy()
+    for start in rng.integers(len(samples), size=1 + 3 * len(samples) // rate):
+        damaged[start : start + int(rate * rng.uniform(0.01, 0.04))] = 0
+    return damaged
+
+
+def _added_silence(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    pause = np.zeros(int(rate * rng.uniform(0.1, 0.4)), np.float32)
+    return np.insert(samples, rng.integers(len(samples)), pause)
+
+
+def _low_level(samples: Floats, *_: object) -> Floats:
+    """20 dB quieter, and rounded to 16 bits again."""
+    return _floats(np.rint(samples * 0.1 * 32_768) / 32_768)
+
+
+def _noisy(source: Callable[[int, int, Generator, Sequence[Floats]], Floats], *snr_db: float) -> Effect:
+    """An effect that adds noise at a ratio drawn between the given bounds."""
+
+    def effect(samples: Floats, rate: int, rng: Generator, sounds: Sequence[Floats]) -> Floats:
+        noise = source(len(samples), rate, rng, sounds)
+        return mix(samples, rate, noise, snr_db=rng.uniform(snr_db[0], snr_db[-1]))
+
+    return effect
+
+
+EFFECTS: dict[str, Effect] = {
+    "trim": lambda samples, rate, *_: speech_part(samples, rate),
+    "lower voice": lambda samples, rate, *_: shift_pitch(samples, rate, semitones=-2),
+    "telephone": _telephone,
+    "distortion": _distortion,
+    "echo": _echo,
+    "pitch": lambda samples, rate, rng, _: shift_pitch(
+        samples, rate, semitones=rng.choice([-1, 1]) * rng.uniform(0.5, 2)
+    ),
+    "drop-out": _drop_out,
+    "white noise": _noisy(lambda length, _, rng, __: _floats(rng.normal(size=length)), 20, 40),
+    "talk": _noisy(_talk, 15, 30),
+    "street": _noisy(_street, 10, 25),
+    "added silence": _added_silence,
+    "noise": _noisy(_street, 10),
+    "reverberation": _room,
+    "low-level": _low_level,
+}

@@ -1,0 +1,42 @@
+"""The shared names of emotions, and the many ways in which corpora spell them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_SPELLINGS = {
+    "neutral": "neutrality, neu, neut",
+    "calm": "calmness, cal",
+    "happy": "happiness, hap, joy, joyful",
+    "sad": "sadness",
+    "angry": "anger, ang",
+    "fear": "fearful, fea, afraid, scared",
+    "disgust": "disgusted, dis",
+    "surprise": "surprised, sur, ps, pleasant surprise, pleasant surprised",
+    "boredom": "bored, bor",
+}
+EMOTIONS = tuple(_SPELLINGS)
+EKMAN = tuple(name for name in EMOTIONS if name not in ("calm", "boredom"))
+"""The seven classes of the EmoRec2 paper."""
+
+_USUAL_NAME = {
+    spelling: name for name, others in _SPELLINGS.items() for spelling in [name, *others.split(", ")]
+}
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that people cannot see: stray spaces and composed accents."""
+    visible = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf"))
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def emotion_name(label: str) -> str:
+    """The usual name for a label. An unknown label is kept as it is."""
+    label = tidy(label)
+    return _USUAL_NAME.get(re.sub(r"[_-]", " ", label.casefold()), label)
+
+
+def ordered(labels: Iterable[str]) -> list[str]:
+    """Distinct labels in the one order that models, tables and charts all use."""
+    distinct = set(labels)
+    return [name for name in EMOTIONS if name in distinct] + sorted(distinct - set(EMOTIONS))

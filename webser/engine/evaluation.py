@@ -1,0 +1,90 @@
+"""Scoring a finished classifier, and saying truthfully what kind of test that was."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from webser.engine import metrics
+from webser.engine.audio import Floats
+from webser.engine.augmentation import stressed
+from webser.engine.classifier import Classifier, digest_number
+from webser.engine.clips import Clip
+from webser.engine.emotions import ordered
+from webser.engine.errors import ExperimentError
+from webser.engine.features.cache import extract
+from webser.engine.progress import Progress, silent, within
+
+PROTOCOLS = {
+    "speakers": "Unseen speakers",
+    "corpus": "Unseen corpus",
+    "random": "Random split",
+    "seen": "Seen in training",
+}
+"""Kinds of test. Their scores are never ranked together."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Every prediction of one test."""
+
+    protocol: str
+    labels: list[str]
+    clips: list[Clip]
+    probabilities: Floats
+    notes: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """Clips per emotion that the model does not know."""
+
+    @property
+    def truth(self) -> metrics.Ints:
+        return np.array([self.labels.index(clip.emotion) for clip in self.clips])
+
+    def scores(self) -> dict[str, Any]:
+        one_origin = len({clip.origin for clip in self.clips}) == 1
+        return metrics.score(
+            self.labels,
+            self.truth,
+            self.probabilities,
+            speakers=[clip.speaker if one_origin else clip.voice for clip in self.clips],
+            sexes=[clip.sex for clip in self.clips],
+        )
+
+
+def evaluate(
+    classifier: Classifier,
+    clips: Sequence[Clip],
+    *,
+    stress: str = "",
+    noises: Sequence[Clip] = (),
+    progress: Progress = silent,
+) -> Trial:
+    """Test on the clips whose emotions the classifier knows."""
+    usable = [clip for clip in clips if clip.emotion in classifier.labels]
+    if not usable:
+        raise ExperimentError(
+            f"The corpus has none of the model's emotions ({', '.join(classifier.labels)}). "
+            "Map its labels onto them when importing."
+        )
+    classifier.pipeline.front_end.prepare(within(progress, 0, 0.1))
+    takes = stressed(usable, stress, noises=noises)
+    features = extract(classifier.pipeline, takes, within(progress, 0.1, 1))
+    unknown = Counter(clip.emotion for clip in clips if clip.emotion not in classifier.labels)
+    protocol, notes = _kind_of_test(classifier, usable)
+    left_out = {emotion: unknown[emotion] for emotion in ordered(unknown)}
+    return Trial(protocol, classifier.labels, usable, classifier.probabilities(features), notes, left_out)
+
+
+def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, list[str]]:
+    numbers = np.array([digest_number(clip.digest) for clip in clips], np.uint64)
+    if heard := int(np.isin(numbers, classifier.heard).sum()):
+        return "seen", [f"The model was trained on {heard:,} of these clips, so this score is too high."]
+    voices = {clip.voice for clip in clips}
+    if shared := voices.intersection(classifier.manifest.voices):
+        return "seen", [f"The model was trained on {len(shared)} of these speakers, so this score is too high."]
+    if "" in voices:
+        return "corpus", ["Some clips name no speaker, so speakers may be shared with the training data."]
+    origins = {voice.rpartition("/")[0] for voice in classifier.manifest.voices}
+    return "speakers" if origins & {clip.origin for clip in clips} else "corpus", []

@@ -1,0 +1,129 @@
+"""A whole run: split, train and test each fold, then refit on everything for serving."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from webser.engine import model_file
+from webser.engine.audio import Floats
+from webser.engine.augmentation import Take, stressed
+from webser.engine.classifier import Classifier
+from webser.engine.clips import Clip
+from webser.engine.emotions import ordered
+from webser.engine.evaluation import Trial
+from webser.engine.features.cache import extract
+from webser.engine.metrics import unsure_threshold
+from webser.engine.progress import Progress, silent, within
+from webser.engine.protocols import Partition
+from webser.engine.training import Plan, train
+
+CurveReport = Callable[[str, dict[str, float]], None]
+"""Takes the name of a fit and the figures of one of its epochs."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    classifier: Classifier | None
+    held_out: dict[str, Trial]
+    """The folds' predictions: clean under the key "", and under each stress that was asked for."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    plan: Plan
+    partition: Partition
+    stresses: Sequence[str] = ()
+    refit: bool = True
+    """Whether to go on from the scores to a model that can be served."""
+    on_epoch: CurveReport = lambda _fit, _figures: None
+    work: Path | None = None
+    """A folder from which an interrupted run carries on."""
+
+    def run(self, progress: Progress = silent) -> Outcome:
+        clips, splits = self.partition.clips, self.partition.splits
+        share = self._features_share()
+        notes = self._warm_cache(within(progress, 0, share))
+        step = (1 - share) / (len(splits) + self.refit)
+        epochs: list[int] = []
+        answers: dict[str, list[Floats]] = {stress: [] for stress in ("", *self.stresses) if splits}
+        for done, (fold, split) in enumerate(splits.items()):
+            name = f"Fold {fold}"
+            start = share + done * step
+            stage = within(progress, start, start + step, f"{name} of {len(splits)}: " * (len(splits) > 1))
+            classifier, best = self._fit(name, self.plan, [clips[at] for at in split.train], stage)
+            epochs.append(best)
+            for stress, parts in answers.items():
+                parts.append(self._test(classifier, [clips[at] for at in split.test], stress, stage))
+        tested = [clips[at] for split in splits.values() for at in split.test]
+        held_out = {
+            stress: Trial(self.partition.kind, self._labels, tested, np.concatenate(parts), self.partition.notes)
+            for stress, parts in answers.items()
+        }
+        if not self.refit:
+            return Outcome(None, held_out, notes)
+        final = self._final(epochs, within(progress, 1 - step, 1, "Final model: "))
+        if clean := held_out.get(""):
+            threshold = unsure_threshold(clean.truth, clean.probabilities)
+            final = replace(final, manifest=final.manifest.model_copy(update={"unsure_below": threshold}))
+        return Outcome(final, held_out, notes)
+
+    @property
+    def _labels(self) -> list[str]:
+        return ordered(clip.emotion for clip in self.partition.clips)
+
+    def _features_share(self) -> float:
+        estimate = partial(self.plan.recipe.estimate_seconds, self.plan.settings, clips=len(self.partition.clips))
+        return min(0.9, estimate(fits=0) / estimate(fits=len(self.partition.splits) + self.refit))
+
+    def _warm_cache(self, progress: Progress) -> list[str]:
+        """Compute each clip's own features up front, so that a bad clip is met at once."""
+        pipeline = self.plan.recipe.pipeline(self.plan.settings)
+        fetching = 0 if pipeline.front_end.ready() else 0.3
+        pipeline.front_end.prepare(within(progress, 0, fetching))
+        # A take that mixes in other speakers depends on the fold, so it waits for the split.
+        takes = [take for take in self.plan.takes(self.partition.clips) if "talk" not in take.effects]
+        features = extract(pipeline, takes, within(progress, fetching, 1))
+        unvoiced = [
+            take.clip.name
+            for take, row in zip(takes, features, strict=True)
+            if take == Take(take.clip) and row.dtype.kind == "f" and np.isnan(row.flat[0])
+        ]
+        if not unvoiced:
+            return []
+        more = f" and {len(unvoiced) - 20} more" if len(unvoiced) > 20 else ""
+        return [f"No voiced sound in {', '.join(unvoiced[:20])}{more}: training means stand in for pitch."]
+
+    def _fit(self, name: str, plan: Plan, clips: Sequence[Clip], progress: Progress) -> tuple[Classifier, int]:
+        folder = self.work / name if self.work else None
+        if folder and (saved := next(folder.glob("*.webser"), None)):
+            return model_file.read(saved), int(saved.stem)
+        classifier, best = train(
+            plan, clips, progress=progress, on_epoch=partial(self.on_epoch, name), checkpoint=folder
+        )
+        if folder:
+            model_file.save(classifier, folder / f"{best}.webser")
+        return classifier, best
+
+    def _test(self, classifier: Classifier, clips: Sequence[Clip], stress: str, progress: Progress) -> Floats:
+        """Probabilities over the run's labels, of which this fold may have learnt only some."""
+        takes = stressed(clips, stress, noises=self.plan.noises)
+        features = extract(classifier.pipeline, takes, lambda *_: progress("Testing", 1))
+        labels = self._labels
+        answers = np.zeros((len(clips), len(labels)), np.float32)
+        answers[:, [labels.index(label) for label in classifier.labels]] = classifier.probabilities(features)
+        return answers
+
+    def _final(self, epochs: list[int], progress: Progress) -> Classifier:
+        """Train on every clip, for as many epochs as validation chose in the folds."""
+        plan, clips = self.plan, self.partition.clips
+        if plan.settings.get("patience"):
+            if not epochs:
+                epochs = [self._fit("Validation", plan, clips, within(progress, 0, 0.5))[1]]
+                progress = within(progress, 0.5, 1)
+            chosen = {"patience": 0, "epochs": int(np.median(epochs))}
+            plan = replace(plan, settings={**plan.settings, **chosen})
+        return self._fit("Final model", plan, clips, progress)[0]

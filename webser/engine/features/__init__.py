@@ -1,0 +1,1 @@
+"""Front ends: each turns one conditioned clip into an array of a fixed shape."""

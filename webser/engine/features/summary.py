@@ -1,0 +1,46 @@
+"""The two-way paper's features: means over time of five spectral descriptions."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import librosa
+import numpy as np
+
+from webser.engine.audio import Floats
+from webser.engine.features.base import FrontEnd
+from webser.engine.features.spectrum import cepstrum, decibels, frames, mel_filters, power_spectrum
+
+_ROLL_OFF = 0.85
+
+
+@cache
+def _chroma_filters(rate: int, n_fft: int) -> Floats:
+    filters = librosa.filters.chroma(
+        sr=rate, n_fft=n_fft, n_chroma=12, tuning=0.0, ctroct=5.0, octwidth=2, norm=2, base_c=True
+    )
+    return np.ascontiguousarray(filters.T, np.float32)
+
+
+@dataclass(frozen=True)
+class SpectralSummary(FrontEnd):
+    """40 MFCCs, 128 log-mel bands, 12 chroma bins, centroid and roll-off: shape (182,).
+
+    The values are those of five separate librosa calls, but all come from one spectrum.
+    """
+
+    n_fft: int = 2048
+    hop: int = 512
+
+    def __call__(self, samples: Floats, rate: int) -> Floats:
+        power = power_spectrum(frames(samples, length=self.n_fft, hop=self.hop))
+        mel = decibels(power @ mel_filters(rate, self.n_fft, 128)).mean(0, keepdims=True)
+        chroma = power @ _chroma_filters(rate, self.n_fft)
+        chroma /= np.maximum(chroma.max(1, keepdims=True), 1e-30)
+        hertz = np.fft.rfftfreq(self.n_fft, 1 / rate).astype(np.float32)
+        magnitude = np.sqrt(power)
+        running = magnitude.cumsum(1)
+        centroid = magnitude @ hertz / np.maximum(running[:, -1], 1e-30)
+        roll_off = hertz[(running >= _ROLL_OFF * running[:, -1:]).argmax(1)]
+        # The DCT is linear, so the MFCCs of the mean are the mean of the MFCCs.
+        parts = [cepstrum(mel, 40)[0], mel[0], chroma.mean(0), [centroid.mean(), roll_off.mean()]]
+        return np.concatenate(parts, dtype=np.float32)

@@ -1,0 +1,53 @@
+"""What a learner is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webser.engine.audio import Floats
+from webser.engine.progress import Progress
+from webser.engine.scaling import Scaler
+
+Settings = Mapping[str, Any]
+EpochReport = Callable[[dict[str, float]], None]
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: NDArray[Any]
+    labels: NDArray[np.int64]
+    groups: Sequence[str]
+    """What must stay together in any inner split: the speaker or, failing that, the clip."""
+    scaler: Scaler
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Floats:
+        """Scaled features. Only these rows are brought into memory."""
+        return self.scaler(self.features[rows])
+
+
+@dataclass(frozen=True)
+class Lesson:
+    train: Examples
+    validation: Examples | None
+    classes: int
+    settings: Settings
+    seed: int
+    progress: Progress
+    on_epoch: EpochReport
+    checkpoint: Path | None
+    """A folder from which an interrupted fit carries on."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: bytes
+    epochs: int = 0
+    """The epoch whose weights were kept, for learners that have epochs."""
+    device: str = "CPU"

@@ -1,0 +1,98 @@
+"""Linear discriminant analysis with shrinkage: the head on Whisper's encoder."""
+
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import scipy.optimize
+import scipy.special
+from numpy.typing import NDArray
+
+from webser.engine.audio import Floats
+from webser.engine.graph import Graph
+from webser.engine.learners.base import Examples, Fitted, Lesson
+from webser.engine.splits import deal
+
+_CHUNK_ROWS = 4_096
+_CALIBRATION_FOLDS = 4
+_UNCALIBRATED_SCALE = 0.1
+
+
+def linear_graph(weights: NDArray[Any], bias: NDArray[Any]) -> bytes:
+    """Softmax of `features @ weights + bias`."""
+    graph = Graph([None, len(weights)])
+    return graph.serialise(graph.op("Softmax", graph.op("Gemm", graph.input, weights, bias)))
+
+
+def discriminant(examples: Examples, rows: NDArray[Any], shrinkage: float) -> tuple[Floats, Floats]:
+    """Weights (features, classes) and bias, with every class equally likely beforehand.
+
+    Features are standardised, and their covariance within classes is shrunk towards the identity.
+    """
+    chunks = np.array_split(rows, -(-len(rows) // _CHUNK_ROWS))
+    labels = examples.labels
+    members = np.eye(labels.max() + 1, dtype=np.float32)
+    counts = np.bincount(labels[rows])
+    means = np.sum([members[labels[c]].T @ examples[c] for c in chunks], 0) / counts[:, None]
+    centre = (counts @ means / len(rows)).astype(np.float32)
+    variance = np.sum([np.square(examples[c] - centre).sum(0) for c in chunks], 0) / len(rows)
+    spread = np.sqrt(variance + 1e-10, dtype=np.float32)
+    means = means.astype(np.float32)
+    targets = ((means - centre) / spread).T
+
+    def residuals(chunk: NDArray[Any]) -> Floats:
+        scale = np.float32(np.sqrt((1 - shrinkage) / shrinkage / len(rows))) / spread
+        return np.asarray((examples[chunk] - means[labels[chunk]]) * scale)
+
+    if len(rows) < len(spread):
+        # Woodbury's identity: the system is then as large as the clips are many, not the features.
+        z = residuals(rows)
+        solved = targets - z.T @ _solve_plus_identity(z @ z.T, z @ targets)
+    else:
+        scatter = np.zeros((len(spread), len(spread)), np.float32)
+        for z in map(residuals, chunks):
+            scatter += z.T @ z
+        solved = _solve_plus_identity(scatter, targets)
+    weights = solved / spread[:, None]
+    return weights, -0.5 * (targets * solved).sum(0) - centre @ weights
+
+
+def _solve_plus_identity(matrix: Floats, right: Floats) -> Floats:
+    matrix[np.diag_indices_from(matrix)] += 1
+    factor = scipy.linalg.cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+    return np.asarray(scipy.linalg.cho_solve(factor, right, check_finite=False))
+
+
+def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
+    """The factor on held-out scores whose softmax gives the right labels the best likelihood."""
+    # Smoothed targets keep the factor finite when every held-out answer is right.
+    doubt = 1 / (len(labels) + 2)
+    targets = (1 - doubt) * np.eye(scores.shape[1])[labels] + doubt / scores.shape[1]
+
+    def loss(log_scale: float) -> float:
+        return -float((targets * scipy.special.log_softmax(scores * np.exp(log_scale), 1)).sum())
+
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-12, 3)).x))
+
+
+def _calibration(lesson: Lesson) -> float:
+    """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
+    train = lesson.train
+    fold_of = np.array(deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=lesson.seed))
+    scores, labels = [], []
+    for fold in np.unique(fold_of):
+        lesson.progress("Calibrating", (fold - 1) / (_CALIBRATION_FOLDS + 1))
+        rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)[:_CHUNK_ROWS]
+        if len(set(train.labels[rest])) == lesson.classes:
+            weights, bias = discriminant(train, rest, lesson.settings["shrinkage"])
+            scores.append(train[held] @ weights + bias)
+            labels.append(train.labels[held])
+    return fit_scale(np.concatenate(scores), np.concatenate(labels)) if scores else _UNCALIBRATED_SCALE
+
+
+def lda(lesson: Lesson) -> Fitted:
+    scale = _calibration(lesson)
+    lesson.progress("Fitting", _CALIBRATION_FOLDS / (_CALIBRATION_FOLDS + 1))
+    rows = np.arange(len(lesson.train))
+    weights, bias = discriminant(lesson.train, rows, lesson.settings["shrinkage"])
+    return Fitted(linear_graph(scale * weights, scale * bias))

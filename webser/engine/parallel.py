@@ -1,0 +1,42 @@
+"""Ordered parallel mapping in bounded memory."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+_THREAD_NAME = "webser-map"
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_worker_thread() -> bool:
+    """Whether `thread_map` runs this code, and so already keeps every core busy."""
+    return threading.current_thread().name.startswith(_THREAD_NAME)
+
+
+def thread_map(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+    """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead."""
+    workers, waiting = core_count(), iter(items)
+    with ThreadPoolExecutor(workers, _THREAD_NAME) as pool:
+        running: deque[Future[Out]] = deque(
+            pool.submit(function, item) for item in islice(waiting, 4 * workers)
+        )
+        try:
+            while running:
+                running.extend(pool.submit(function, item) for item in islice(waiting, 1))
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()

@@ -1,0 +1,15 @@
+"""Progress as a plain callable, so that a notebook, a terminal and a job row can all follow work."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, float], None]
+"""Takes the stage's name and the fraction done, from 0 to 1. It may raise to stop the work."""
+
+
+def silent(stage: str, fraction: float) -> None:
+    """Report nothing."""
+
+
+def within(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
+    """Map a step's own 0 to 1 onto its share of the whole."""
+    return lambda stage, fraction: progress(prefix + stage, start + (end - start) * fraction)

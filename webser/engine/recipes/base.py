@@ -1,0 +1,64 @@
+"""The definition of a model: everything between samples and probabilities."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webser.engine.audio import SPEECH_RATE
+from webser.engine.conditioning import Conditioning
+from webser.engine.errors import ExperimentError
+from webser.engine.features.base import FrontEnd
+from webser.engine.features.pipeline import Pipeline
+from webser.engine.learners.base import Settings
+from webser.engine.recipes.settings import SETTINGS
+from webser.engine.scaling import Scaling
+
+
+class Cost(NamedTuple):
+    """Milliseconds on two x86 cores, for the estimate that is shown before a launch."""
+
+    features: float
+    """Per take, unless cached."""
+    learning: float
+    """Per take and epoch."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    title: str
+    summary: str
+    conditioning: Conditioning
+    front_end: Callable[[Settings], FrontEnd]
+    learner: str
+    """`module:function` within `learners`. A name, so that reading recipes loads no TensorFlow."""
+    cost: Callable[[Settings], Cost]
+    scaling: Scaling = "none"
+    rate: int = SPEECH_RATE
+    defaults: Settings = field(default_factory=dict)
+    """The paper's values, where there is a paper."""
+    cpu_preset: Settings = field(default_factory=dict)
+    """Changes that make it quick without a GPU."""
+    published: Mapping[str, float] = field(default_factory=dict)
+    """Accuracy in the paper, by the layout of the test corpus."""
+    departures: tuple[str, ...] = ()
+
+    def resolve(self, changes: Settings | None = None, *, cpu_preset: bool = False) -> dict[str, Any]:
+        """The full settings, checked."""
+        changes = changes or {}
+        if unknown := sorted(changes.keys() - self.defaults.keys()):
+            offered = ", ".join(self.defaults) or "none"
+            raise ExperimentError(f"{self.name} has no setting “{unknown[0]}”. It has: {offered}.")
+        merged = {**self.defaults, **(self.cpu_preset if cpu_preset else {}), **changes}
+        return {name: SETTINGS[name].parse(value) for name, value in merged.items()}
+
+    def pipeline(self, settings: Settings) -> Pipeline:
+        return Pipeline(self.rate, self.conditioning, self.front_end(settings))
+
+    def estimate_seconds(self, settings: Settings, *, clips: int, fits: int) -> float:
+        """A rough upper figure: it assumes no cached features, no early stop and no GPU."""
+        cost = self.cost(settings)
+        takes = clips * (10 if settings.get("augment") else 1)
+        start_up = 8 * fits if "epochs" in settings else 2
+        learning = 0.85 * fits * settings.get("epochs", 1) * cost.learning
+        return float(start_up + takes * (cost.features + learning) / 1000)

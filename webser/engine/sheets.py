@@ -1,0 +1,90 @@
+"""Rows of text from a CSV, TSV or Excel file. Label sheets and fold files both come through here."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePath
+
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
+from webser.engine.emotions import tidy
+from webser.engine.errors import WebserError
+
+Row = tuple[int, list[str]]
+"""A line number, counted from 1, and that line's cells."""
+
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+SHEET_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
+_BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "\u2013", "\u2014"}
+
+
+class SheetError(WebserError):
+    """A sheet that cannot be read, or that can be read in more than one way."""
+
+
+def read_rows(name: str, data: bytes) -> list[Row]:
+    """The rows that hold anything, with tidied cells. Placeholders such as N/A become empty."""
+    try:
+        is_workbook = PurePath(name).suffix.lower() in _WORKBOOKS
+        grid = _workbook_grid(data) if is_workbook else _text_grid(name, data)
+    except (CalamineError, csv.Error) as error:
+        raise SheetError(f"{name} cannot be read ({error}). Save it again as CSV.") from error
+    rows = [(line, [_cell(value) for value in cells]) for line, cells in enumerate(grid, 1)]
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _cell(value: object) -> str:
+    # Excel stores the speaker 7 as the number 7.0.
+    text = tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+    return "" if text.casefold() in _BLANKS else text
+
+
+def _workbook_grid(data: bytes) -> Sequence[Sequence[object]]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    tabs = (workbook.get_sheet_by_name(name) for name in workbook.sheet_names)
+    return max((tab.to_python(skip_empty_area=False) for tab in tabs), key=len, default=[])
+
+
+def _text_grid(name: str, data: bytes) -> list[list[str]]:
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if text is None:
+        raise SheetError(f"{name} is not text that webser can read. Save it as CSV in UTF-8.")
+    grids = [
+        list(csv.reader(io.StringIO(str(text), newline=""), delimiter=mark, skipinitialspace=True))
+        for mark in "\t;,|"
+    ]
+    # csv.Sniffer is misled by title rows and decimal commas. The real delimiter is the one that
+    # splits the most rows.
+    return max(grids, key=lambda grid: sum(len(cells) > 1 for cells in grid))
+
+
+def header_role(cell: str, roles: Mapping[str, Collection[str]]) -> tuple[str, int] | None:
+    """The role that a header names, and its rank among that role's spellings."""
+    spelling = re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.casefold())
+    for role, spellings in roles.items():
+        if spelling in spellings:
+            return role, list(spellings).index(spelling)
+    return None
+
+
+def find_columns(header: Sequence[str], roles: Mapping[str, Collection[str]]) -> dict[str, int]:
+    """Each role's column. A role that two columns claim equally well is left out."""
+    claims = [(*found, at) for at, cell in enumerate(header) if (found := header_role(cell, roles))]
+    rivals = Counter((role, rank) for role, rank, _ in claims)
+    best = {role: (rank, at) for role, rank, at in sorted(claims, reverse=True)}
+    return {role: at for role, (rank, at) in best.items() if rivals[role, rank] == 1}
+
+
+def loose_key(text: str) -> str:
+    """A name as it compares once case, and the zeros that Excel drops from `01`, are ignored."""
+    number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
+    return number[1] if number else text.casefold()
+
+
+SPEAKER_HEADERS = ("speaker", "speakerid", "spk", "spkid", "actor", "actorid", "speakername",
+                   "speakers", "subject", "subjectid", "participant", "participantid")  # fmt: skip

@@ -1,0 +1,128 @@
+"""Deciding where a stream's segments start and end. Positions are samples at 16 kHz."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from webser.engine.audio import SPEECH_RATE, Floats
+from webser.engine.conditioning import MIN_SECONDS
+from webser.engine.speech import FRAME, LEAST_SPEECH_FRAMES, SPEECH_ABOVE, SpeechDetector
+
+Span = tuple[int, int]
+
+# In frames of 32 ms.
+_PAUSE = 14
+_MARGIN = 5
+_LONGEST = 125
+_CUT_BETWEEN = (62, 100)
+_QUIET_BELOW = 0.35
+_SILENCE_PEAK = 10 ** (-20 / 20)
+
+
+class Cutter(Protocol):
+    def feed(self, samples: Floats) -> list[Span]:
+        """The segments that these samples close."""
+
+    def finish(self) -> list[Span]:
+        """The segment that was open when the stream ended, if any."""
+
+    @property
+    def open_from(self) -> int | None:
+        """Where the open segment starts, once it holds enough to be worth classifying."""
+
+    @property
+    def needs_from(self) -> int:
+        """The earliest sample that a later segment can hold."""
+
+
+class SpeechCutter:
+    """Cuts at pauses, and cuts speech that runs on for 4 s at its quietest moment."""
+
+    def __init__(self) -> None:
+        self._detect = SpeechDetector()
+        self._unframed: Floats = np.zeros(0, np.float32)
+        self._frames: list[tuple[float, float]] = []
+        """The speech probability and the energy of every frame from `_first` on."""
+        self._first = 0
+        self._is_open = False
+        self._quiet = 0
+
+    def feed(self, samples: Floats) -> list[Span]:
+        probabilities = self._detect(samples)
+        framed, self._unframed = np.split(np.append(self._unframed, samples), [len(probabilities) * FRAME])
+        energies = np.square(framed).reshape(-1, FRAME).sum(1)
+        frames = zip(probabilities.tolist(), energies.tolist(), strict=True)
+        return [span for frame in frames for span in self._step(*frame)]
+
+    def _step(self, probability: float, energy: float) -> list[Span]:
+        self._frames.append((probability, energy))
+        if probability > SPEECH_ABOVE:
+            self._is_open, self._quiet = True, 0
+        elif not self._is_open:
+            self._drop(max(0, len(self._frames) - _MARGIN))
+        elif self._quiet or probability < _QUIET_BELOW:
+            self._quiet += 1
+        if self._quiet == _PAUSE:
+            return self.finish()
+        if len(self._frames) >= _LONGEST and not self._quiet:
+            low, high = _CUT_BETWEEN
+            loudness = np.convolve([energy for _, energy in self._frames], np.ones(3), "same")
+            return self._close(low + int(loudness[low:high].argmin()))
+        return []
+
+    def finish(self) -> list[Span]:
+        if not self._is_open:
+            return []
+        length = len(self._frames) - max(0, self._quiet - _MARGIN)
+        self._is_open, self._quiet = False, 0
+        return self._close(length)
+
+    def _close(self, length: int) -> list[Span]:
+        span = (self._first * FRAME, (self._first + length) * FRAME)
+        enough = self._voiced(length) >= LEAST_SPEECH_FRAMES and length * FRAME >= MIN_SECONDS * SPEECH_RATE
+        self._drop(length)
+        return [span] if enough else []
+
+    def _voiced(self, length: int) -> int:
+        return sum(probability > SPEECH_ABOVE for probability, _ in self._frames[:length])
+
+    def _drop(self, count: int) -> None:
+        del self._frames[:count]
+        self._first += count
+
+    @property
+    def open_from(self) -> int | None:
+        worthwhile = self._is_open and self._voiced(len(self._frames)) > LEAST_SPEECH_FRAMES
+        return self.needs_from if worthwhile else None
+
+    @property
+    def needs_from(self) -> int:
+        return self._first * FRAME
+
+
+@dataclass
+class FrameCutter:
+    """EmoRec2's way: frames of one length, each silent unless some sample exceeds -20 dB."""
+
+    length: int
+    needs_from: int = 0
+    open_from: None = None
+    _filled: int = 0
+    _peak: float = 0
+
+    def feed(self, samples: Floats) -> list[Span]:
+        spans = []
+        while len(samples):
+            part, samples = np.split(samples, [self.length - self._filled])
+            self._filled += len(part)
+            self._peak = max(self._peak, float(np.abs(part).max()))
+            if self._filled == self.length:
+                spans += self.finish()
+        return spans
+
+    def finish(self) -> list[Span]:
+        span = (self.needs_from, self.needs_from + self._filled)
+        audible = self._peak > _SILENCE_PEAK and self._filled >= MIN_SECONDS * SPEECH_RATE
+        self.needs_from, self._filled, self._peak = span[1], 0, 0
+        return [span] if audible else []
