@@ -1,0 +1,1 @@
+"""Celery workers, and the subprocess in which each job runs."""

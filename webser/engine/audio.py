@@ -1,7 +1,6 @@
 """Reading audio and video files by their content, and changing sample rates."""
 
-import io
-import wave
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -156,16 +155,20 @@ def to_pcm16(samples: Floats) -> bytes:
     return np.clip(np.rint(samples * 32_768), -32_768, 32_767).astype("<i2").tobytes()
 
 
-def open_wav(file: BinaryIO, rate: int) -> wave.Wave_write:
-    """Start a mono 16-bit WAV file, to be fed with `to_pcm16`."""
-    writer = wave.open(file, "wb")  # noqa: SIM115
-    writer.setparams((1, 2, rate, 0, "NONE", ""))
-    return writer
+def from_pcm16(data: bytes) -> Floats:
+    return np.frombuffer(data, "<i2") / np.float32(32_768)
+
+
+def wav_header(size: int, *, rate: int, channels: int = 1) -> bytes:
+    """What turns `size` bytes of 16-bit samples into a WAV file.
+
+    Apart from the samples, so that a live recording can simply be appended to.
+    """
+    size = min(size, 2**32 - 37)
+    layout = (1, channels, rate, 2 * channels * rate, 2 * channels, 16)
+    return struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 36 + size, b"WAVEfmt ", 16, *layout, b"data", size)
 
 
 def to_wav(samples: Floats, rate: int) -> bytes:
     """Mono samples as a WAV file that any browser plays."""
-    buffer = io.BytesIO()
-    with open_wav(buffer, rate) as writer:
-        writer.writeframes(to_pcm16(samples))
-    return buffer.getvalue()
+    return wav_header(2 * len(samples), rate=rate) + to_pcm16(samples)

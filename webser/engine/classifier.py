@@ -67,13 +67,21 @@ class Classifier:
             bool(row.max() <= self.manifest.unsure_below),
         )
 
-    def predict_file(self, source: Source) -> Prediction:
-        """The emotion of a whole clip. Silence and noise raise `AudioError`."""
+    def predict_file(self, source: Source) -> Prediction | None:
+        """The emotion of a whole clip, or `None` for silence and noise."""
         samples = read_audio(source, max_seconds=LONGEST_CLIP_SECONDS)
         require_length(samples, SPEECH_RATE)
-        if not holds_speech(samples):
-            raise AudioError("No speech was found in this clip.")
-        return self.predict(samples)
+        return self.predict(samples) if holds_speech(samples) else None
+
+
+def describe_clip(classifier: Classifier, name: str, source: Source) -> dict[str, Any]:
+    """One file's answer as plain data, so that a bad file does not spoil the rest of a batch."""
+    nothing: dict[str, Any] = {"file": name, "emotion": None, "probabilities": {}, "unsure": True, "error": None}
+    try:
+        prediction = classifier.predict_file(source)
+    except AudioError as error:
+        return nothing | {"error": str(error)}
+    return nothing | (vars(prediction) if prediction else {"note": "No speech was found."})
 
 
 def digest_number(digest: str) -> int:

@@ -1,7 +1,7 @@
 """Scoring a finished classifier, and saying truthfully what kind of test that was."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +53,14 @@ class Trial:
         )
 
 
+def require_known_emotions(labels: Sequence[str], emotions: Iterable[str]) -> None:
+    if set(labels).isdisjoint(emotions):
+        raise ExperimentError(
+            f"The test corpus has none of the model's emotions ({', '.join(labels)}). "
+            "Rename its labels on the corpus's page."
+        )
+
+
 def evaluate(
     classifier: Classifier,
     clips: Sequence[Clip],
@@ -63,11 +71,7 @@ def evaluate(
 ) -> Trial:
     """Test on the clips whose emotions the classifier knows."""
     usable = [clip for clip in clips if clip.emotion in classifier.labels]
-    if not usable:
-        raise ExperimentError(
-            f"The corpus has none of the model's emotions ({', '.join(classifier.labels)}). "
-            "Map its labels onto them when importing."
-        )
+    require_known_emotions(classifier.labels, [clip.emotion for clip in clips])
     classifier.pipeline.front_end.prepare(within(progress, 0, 0.1))
     takes = stressed(usable, stress, noises=noises)
     features = extract(classifier.pipeline, takes, within(progress, 0.1, 1))

@@ -1,5 +1,6 @@
 """A whole run: split, train and test each fold, then refit on everything for serving."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -98,7 +99,9 @@ class Experiment:
         return [f"No voiced sound in {', '.join(unvoiced[:20])}{more}: training means stand in for pitch."]
 
     def _fit(self, name: str, plan: Plan, clips: Sequence[Clip], progress: Progress) -> tuple[Classifier, int]:
-        folder = self.work / name if self.work else None
+        # Named after the clips too: a checkpoint from before a corpus changed may have seen test clips.
+        contents = repr([(clip.digest, clip.emotion, clip.voice) for clip in clips]).encode()
+        folder = self.work / f"{name} {hashlib.sha256(contents).hexdigest()[:16]}" if self.work else None
         if folder and (saved := next(folder.glob("*.webser"), None)):
             return model_file.read(saved), int(saved.stem)
         classifier, best = train(

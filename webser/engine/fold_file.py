@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from webser.engine.clips import Clip
 from webser.engine.errors import ExperimentError
@@ -19,8 +20,7 @@ TRAIN_ONLY = "train"
 
 @dataclass(frozen=True)
 class FoldFile:
-    by: str
-    """`speaker` or `file`."""
+    by: Literal["speaker", "file"]
     rows: list[tuple[str, str, str]]
     """The corpus (or nothing), the speaker or file, and the fold's name."""
 
@@ -60,7 +60,7 @@ def read_fold_file(name: str, data: bytes) -> FoldFile:
             break
     else:
         raise ExperimentError(f"{name} needs a header row with the columns “speaker” and “fold”.")
-    by = "file" if "file" in columns else "speaker"
+    by: Literal["speaker", "file"] = "file" if "file" in columns else "speaker"
     folds: dict[tuple[str, str], str] = {}
     for line, cells in body:
         cell = defaultdict(str, {role: cells[at] for role, at in columns.items() if at < len(cells)})

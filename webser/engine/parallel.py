@@ -11,7 +11,8 @@ from typing import TypeVar
 In = TypeVar("In")
 Out = TypeVar("Out")
 
-_THREAD_NAME = "webser-map"
+THREAD_NAME = "webser-core"
+"""Marks the threads of a pool that has one for each core."""
 
 
 def core_count() -> int:
@@ -22,14 +23,14 @@ def core_count() -> int:
 
 
 def in_worker_thread() -> bool:
-    """Whether `thread_map` runs this code, and so already keeps every core busy."""
-    return threading.current_thread().name.startswith(_THREAD_NAME)
+    """Whether this code has one core to itself, the others being for its sibling threads."""
+    return threading.current_thread().name.startswith(THREAD_NAME)
 
 
 def thread_map(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead."""
     workers, waiting = core_count(), iter(items)
-    with ThreadPoolExecutor(workers, _THREAD_NAME) as pool:
+    with ThreadPoolExecutor(workers, THREAD_NAME) as pool:
         running: deque[Future[Out]] = deque(
             pool.submit(function, item) for item in islice(waiting, 4 * workers)
         )

@@ -13,3 +13,10 @@ def silent(stage: str, fraction: float) -> None:
 def within(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
     """Map a step's own 0 to 1 onto its share of the whole."""
     return lambda stage, fraction: progress(prefix + stage, start + (end - start) * fraction)
+
+
+def rough_duration(seconds: float) -> str:
+    """A length of time, with no more precision than an estimate has."""
+    if seconds < 60:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5_400 else f"{seconds / 3_600:.1f} h"

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 import charset_normalizer
@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 SHEET_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _BLANKS = {"na", "n/a", "#n/a", "nan", "null", "-", "\u2013", "\u2014"}
 
 
@@ -88,3 +89,14 @@ def loose_key(text: str) -> str:
 
 SPEAKER_HEADERS = ("speaker", "speakerid", "spk", "spkid", "actor", "actorid", "speakername",
                    "speakers", "subject", "subjectid", "participant", "participantid")  # fmt: skip
+
+
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which text stays text: a spreadsheet would run a cell such as `=1+1`."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        for row in rows
+    )
+    # The byte order mark is what makes Excel read UTF-8.
+    return "\ufeff" + text.getvalue()

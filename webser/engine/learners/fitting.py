@@ -14,6 +14,8 @@ from typing import Any
 # TensorFlow reads these on import. Without growth, one job would take all of a GPU's memory.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+# Off by default on processors without AVX-512, where it still trains two to five times as fast.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 import keras
 import numpy as np
@@ -24,8 +26,6 @@ from webser.engine.learners.base import Examples, Fitted, Lesson
 from webser.engine.storage import atomic
 
 __all__ = ["fit_network", "keras", "one_cycle", "to_onnx"]
-
-Alter = Callable[[Floats, np.random.Generator], Floats]
 
 _CHECKPOINT_SECONDS = 20
 
@@ -47,13 +47,12 @@ def _steps(examples: Examples, batch_size: int) -> int:
 class _Batches(keras.utils.PyDataset):  # type: ignore[misc]
     """Batches of nearly equal size, so that batch normalisation never sees a lone example."""
 
-    def __init__(self, examples: Examples, lesson: Lesson, alter: Alter | None = None) -> None:
+    def __init__(self, examples: Examples, lesson: Lesson) -> None:
         super().__init__()
-        self._examples, self._lesson, self._alter = examples, lesson, alter
+        self._examples, self._lesson = examples, lesson
         self.shuffle(0)
 
     def shuffle(self, epoch: int) -> None:
-        self._epoch = epoch
         order = np.random.default_rng([self._lesson.seed, epoch]).permutation(len(self._examples))
         self._rows = np.array_split(order, len(self))
 
@@ -62,10 +61,7 @@ class _Batches(keras.utils.PyDataset):  # type: ignore[misc]
 
     def __getitem__(self, index: int) -> tuple[Floats, Any]:
         rows = self._rows[index]
-        features = self._examples[rows]
-        if self._alter:
-            features = self._alter(features, np.random.default_rng([self._lesson.seed, self._epoch, index]))
-        return features, self._examples.labels[rows]
+        return self._examples[rows], self._examples.labels[rows]
 
 
 class _Coach(keras.callbacks.Callback):  # type: ignore[misc]
@@ -148,9 +144,9 @@ def _device() -> str:
 
 
 def fit_network(
-    lesson: Lesson, build: Callable[[Any], Any], optimizer: Callable[[], Any], alter: Alter | None = None
+    lesson: Lesson, build: Callable[[Any], Any], optimizer: Callable[[], Any]
 ) -> Fitted:
-    """Train `build(inputs)` with a softmax on top. `alter` changes each training batch at random."""
+    """Train `build(inputs)` with a softmax on top."""
     keras.utils.clear_session()
     keras.utils.set_random_seed(lesson.seed)
     example = lesson.train[:2]
@@ -158,7 +154,7 @@ def fit_network(
     model = keras.Model(inputs, keras.layers.Dense(lesson.classes, activation="softmax")(build(inputs)))
     model.compile(optimizer(), "sparse_categorical_crossentropy", metrics=["accuracy"])
     model.optimizer.build(model.trainable_variables)
-    batches = _Batches(lesson.train, lesson, alter)
+    batches = _Batches(lesson.train, lesson)
     coach = _Coach(lesson, batches)
     coach.set_model(model)
     coach.resume()

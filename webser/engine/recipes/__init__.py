@@ -1,7 +1,7 @@
 """The catalogue of recipes. Forms and commands read it, so a new model is one definition."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webser.engine.emotions import EKMAN
 from webser.engine.errors import ExperimentError
@@ -22,7 +22,7 @@ class Paper:
     tested_on: tuple[str, ...] = ()
     """Further corpora that those models are tested on."""
     emotions: tuple[str, ...] = ()
-    tess_epochs: Mapping[str, int] | None = None
+    tess_epochs: Mapping[str, int] = field(default_factory=dict)
 
 
 PAPERS = {

@@ -8,7 +8,7 @@ from webser.engine.recipes.base import Cost, Recipe
 
 _CONDITIONING = Conditioning(top_db=28, level_db=60)
 _NETWORK = {"patience": 0, "batch_size": 32, "one_cycle": False, "augment": True}
-_QUICK = {"batch_size": 64, "learning_rate": 2e-3, "one_cycle": True}
+_QUICK = {"patience": 0, "batch_size": 64, "learning_rate": 2e-3, "one_cycle": True}
 _AUGMENTATION = (
     "The paper's Adobe Audition effects are replaced: reduced quality is 8 kHz μ-law, and pitch is "
     "shifted by resampling, which also changes the pace. Background talk is three other training "
@@ -19,6 +19,8 @@ _FRAMES = (
     "800 and hop of 400 were for 48 kHz."
 )
 _LAYERS = "The layers' sizes, dropout rates and penalties are ours: the paper's text does not give them."
+_START = "Initial weights are scaled down with the learning rate, which is otherwise too low to move them."
+_PATIENCE = "Training stops early once validation no longer gains. With patience 0, it runs every epoch, as the paper does."
 _STATISTICS = (
     "The paper does not list its 64 statistics. Ours are six each of pitch, intensity, harmonicity "
     "and five formants, five jitters, six shimmers, four slopes and the voiced share."
@@ -34,10 +36,10 @@ RECIPES = (
         scaling="min-max, pruned",
         learner="networks:praat_ffnn",
         cost=lambda _: Cost(15, 0.05),
-        defaults={"epochs": 250, "learning_rate": 5e-5, **_NETWORK},
+        defaults={"epochs": 250, "learning_rate": 5e-5, **_NETWORK, "patience": 25},
         cpu_preset={"epochs": 20, **_QUICK},
         published={"ravdess": 0.6143, "emodb": 0.3576, "savee": 0.2024},
-        departures=(_STATISTICS, _LAYERS, _AUGMENTATION),
+        departures=(_STATISTICS, _LAYERS, _PATIENCE, _AUGMENTATION),
     ),
     Recipe(
         "praat-knn",
@@ -63,11 +65,11 @@ RECIPES = (
         front_end=lambda _: Contours(),
         scaling="min-max",
         learner="networks:cnn1d",
-        cost=lambda _: Cost(3, 0.35),
-        defaults={"epochs": 150, "learning_rate": 5e-5, **_NETWORK},
-        cpu_preset={"epochs": 12, **_QUICK},
+        cost=lambda _: Cost(4, 0.5),
+        defaults={"epochs": 150, "learning_rate": 5e-5, **_NETWORK, "patience": 10},
+        cpu_preset={"epochs": 15, **_QUICK},
         published={"ravdess": 0.7893, "emodb": 0.3175, "savee": 0.1845},
-        departures=(_FRAMES, _LAYERS, _AUGMENTATION),
+        departures=(_FRAMES, _LAYERS, _START, _PATIENCE, _AUGMENTATION),
     ),
     Recipe(
         "cnn2d",
@@ -76,10 +78,10 @@ RECIPES = (
         _CONDITIONING,
         front_end=lambda _: MelImage(128, low_hz=50, high_hz=4_000),
         learner="networks:cnn2d",
-        cost=lambda _: Cost(4, 1.5),
+        cost=lambda _: Cost(4, 2),
         defaults={"epochs": 10, "learning_rate": 1e-5, **_NETWORK},
         cpu_preset={"epochs": 6, **_QUICK},
         published={"ravdess": 0.7571, "emodb": 0.2549, "savee": 0.2202},
-        departures=(_FRAMES, _LAYERS, _AUGMENTATION),
+        departures=(_FRAMES, _LAYERS, _START, _AUGMENTATION),
     ),
 )

@@ -15,7 +15,7 @@ def _whisper(name: str, title: str, summary: str, encoder: WhisperEncoder, cost:
         front_end=lambda _: encoder,
         learner="linear:lda",
         cost=lambda _: cost,
-        defaults={"shrinkage": 0.7},
+        defaults={"shrinkage": 0.8},
     )
 
 

@@ -73,7 +73,7 @@ def analyze(
     *,
     channels: str = "auto",
     frame_seconds: float | None = None,
-    keep: Callable[[Floats], None] | None = None,
+    keep: Callable[[Floats], object] | None = None,
     progress: Progress = silent,
 ) -> Analysis:
     """Find and classify the speech in a file.
@@ -97,7 +97,7 @@ def _utterances(
     stream: AudioStream,
     timelines: dict[int, Timeline],
     mixed: bool,
-    keep: Callable[[Floats], None] | None,
+    keep: Callable[[Floats], object] | None,
     progress: Progress,
 ) -> Iterator[Utterance]:
     end = np.zeros((0, stream.channels), np.float32)

@@ -17,6 +17,11 @@ PEAKS_PER_SECOND = 50
 _PEAK_HOP = SPEECH_RATE // PEAKS_PER_SECOND
 
 
+def check_frame(seconds: float | None) -> None:
+    if seconds is not None and not FRAME_SECONDS[0] <= seconds <= FRAME_SECONDS[1]:
+        raise AudioError("A frame must last from {:g} to {:g} seconds.".format(*FRAME_SECONDS))
+
+
 @dataclass(frozen=True)
 class Segment:
     start: float
@@ -48,8 +53,7 @@ class Timeline:
 
     def __init__(self, rate: int, *, channel: int = 0, frame_seconds: float | None = None) -> None:
         """Segments follow the speech, unless `frame_seconds` asks for EmoRec2's fixed frames."""
-        if frame_seconds is not None and not FRAME_SECONDS[0] <= frame_seconds <= FRAME_SECONDS[1]:
-            raise AudioError("A frame must last from {:g} to {:g} seconds.".format(*FRAME_SECONDS))
+        check_frame(frame_seconds)
         self._cutter: Cutter = (
             FrameCutter(round(frame_seconds * SPEECH_RATE)) if frame_seconds else SpeechCutter()
         )

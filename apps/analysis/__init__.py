@@ -1,0 +1,1 @@
+"""Emotions in new speech: the microphone, recordings, and personal models."""

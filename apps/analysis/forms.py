@@ -1,0 +1,19 @@
+"""What the browser sends with recordings and takes."""
+
+from django import forms
+
+from apps.analysis.live.messages import RATES
+from apps.analysis.voice import SENTENCES
+from apps.jobs.forms import UploadedForm
+
+
+class AnalysisForm(UploadedForm):
+    model = forms.CharField(required=False)
+    channels = forms.CharField(required=False, empty_value="auto", max_length=100)
+    frame_seconds = forms.FloatField(required=False)
+
+
+class TakeForm(forms.Form):
+    rate = forms.IntegerField(min_value=RATES[0], max_value=RATES[1])
+    emotion = forms.CharField()
+    sentence = forms.IntegerField(min_value=0, max_value=len(SENTENCES) - 1)

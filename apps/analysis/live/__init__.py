@@ -1,0 +1,1 @@
+"""The live socket: samples in, emotions out."""

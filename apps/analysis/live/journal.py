@@ -1,0 +1,57 @@
+"""Saving a live session as it goes, so that a closed tab or a crash loses at most seconds."""
+
+import os
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.analysis import services
+from apps.analysis.live.messages import Start
+from apps.analysis.models import Recording
+from apps.registry.models import Model
+from apps.teams.models import Membership
+from webser.engine.audio import SPEECH_RATE
+from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
+
+
+def resumable(membership: Membership, start: Start) -> Recording | None:
+    """The member's own live recording that a reconnecting client names."""
+    mine = Recording.objects.filter(team=membership.team, user=membership.user, pk=start.resume)
+    return mine.first() if start.resume else None
+
+
+class Journal:
+    def __init__(self, membership: Membership, model: Model, start: Start) -> None:
+        earlier = resumable(membership, start)
+        if earlier is None or earlier.labels != model.manifest["labels"]:
+            name = f"Live, {timezone.localtime():%-d %B %Y, %H:%M %Z}"
+            earlier = services.new_recording(model, name, user=membership.user, channels=[0])
+            earlier.folder.mkdir(parents=True, exist_ok=True)
+            if start.keep_audio:
+                earlier.sound_path.touch()
+        self.recording = earlier
+        self.offset = earlier.seconds
+        self.keeps_audio = earlier.sound_path.exists()
+        # After a crash the files may be longer than the row says, which would shift all that follows.
+        earlier.peaks_path(0).touch()
+        os.truncate(earlier.peaks_path(0), round(self.offset * PEAKS_PER_SECOND))
+        if self.keeps_audio:
+            os.truncate(earlier.sound_path, 2 * round(self.offset * SPEECH_RATE))
+
+    @transaction.atomic
+    def append(self, segments: list[Segment], peaks: bytes, sound: bytes, *, seconds: float, last: bool) -> None:
+        """Nothing is written once the user has deleted the recording."""
+        recording = self.recording
+        recording.seconds = self.offset + seconds
+        if not Recording.objects.filter(pk=recording.pk).update(seconds=recording.seconds):
+            return
+        services.add_segments(recording, segments)
+        with recording.peaks_path(0).open("ab") as file:
+            file.write(peaks)
+        if sound:
+            with recording.sound_path.open("ab") as file:
+                file.write(sound)
+        if last and not recording.seconds:
+            Recording.objects.filter(pk=recording.pk).delete()
+        elif last:
+            services.summarise(recording)

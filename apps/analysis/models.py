@@ -1,0 +1,72 @@
+"""Timelines of recordings and of live sessions, and the takes that teach a model one voice."""
+
+from pathlib import Path
+
+from django.db import models
+
+from apps.jobs.models import Job
+from apps.teams.models import TeamOwned, User, owns_files
+
+
+class Recording(TeamOwned):
+    name = models.TextField()
+    user = models.ForeignKey(User, models.SET_NULL, null=True, help_text="Who may resume it, if it is live.")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True)
+    model_name = models.CharField(max_length=100)
+    labels = models.JSONField()
+    seconds = models.FloatField(default=0)
+    channels = models.JSONField(default=list, help_text="Those that have a lane.")
+    shares = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def sound_path(self) -> Path:
+        """16-bit samples at 16 kHz, with the lanes interleaved. Absent unless the sound was kept."""
+        return self.folder / "sound.pcm"
+
+    def peaks_path(self, channel: int) -> Path:
+        return self.folder / f"peaks-{channel}"
+
+
+class Segment(models.Model):
+    recording = models.ForeignKey(Recording, models.CASCADE)
+    start = models.FloatField()
+    end = models.FloatField()
+    channel = models.IntegerField()
+    emotion = models.CharField(max_length=100)
+    probabilities = models.JSONField(help_text="As the model gave them, in the order of the recording's labels.")
+    unsure = models.BooleanField()
+    correction = models.CharField(max_length=100, blank=True, help_text="A user's own label.")
+
+    class Meta:
+        ordering = ("start", "channel")
+
+    def __str__(self) -> str:
+        return f"{self.emotion} at {self.start:.1f} s"
+
+
+class VoiceTake(TeamOwned):
+    """One sentence in one emotion. Only its speaker can hear or delete it."""
+
+    user = models.ForeignKey(User, models.CASCADE)
+    emotion = models.CharField(max_length=100)
+    sentence = models.IntegerField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["team", "user", "emotion", "sentence"], name="one_take"),)
+
+    def __str__(self) -> str:
+        return f"{self.emotion} {self.sentence}"
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "take.wav"
+
+
+owns_files(Recording)
+owns_files(VoiceTake)

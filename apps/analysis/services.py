@@ -1,0 +1,119 @@
+"""Analysing recordings, keeping their timelines, and learning from corrections."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.db import transaction
+
+from apps.analysis.models import Recording, Segment
+from apps.corpora.models import Corpus
+from apps.corpora.services import add_clips, create_corpus, delete_clips
+from apps.jobs import uploads
+from apps.jobs.bulk import create_in_batches
+from apps.jobs.models import Upload
+from apps.jobs.services import enqueue
+from apps.registry.models import Model
+from apps.ui.forms import clean_name
+from webser.engine.audio import SPEECH_RATE, from_pcm16
+from webser.engine.corpora.ingest import store_sound
+from webser.engine.corpora.records import Entry, Layout
+from webser.engine.emotions import emotion_name, tidy
+from webser.engine.errors import WebserError
+from webser.engine.timeline import stream
+from webser.engine.timeline.exports import FORMS
+from webser.engine.timeline.recording import time_shares
+
+_CORRECTIONS = Layout("corrections", "Corrected segments")
+
+
+def new_recording(model: Model, name: str, **fields: object) -> Recording:
+    labels = model.manifest["labels"]
+    return Recording.objects.create(team_id=model.team_id, name=name, model_name=model.name, labels=labels, **fields)
+
+
+@transaction.atomic
+def start_analysis(
+    model: Model, path: Path, *, channels: str = "auto", frame_seconds: float | None = None, upload: Upload | None = None
+) -> Recording:
+    stream.check_frame(frame_seconds)
+    recording = new_recording(model, tidy(path.name.encode(errors="replace").decode()))
+    recording.job = enqueue(
+        model.team,
+        "analyze",
+        f"Analyse {recording}",
+        link=recording.get_absolute_url(),
+        recording=recording.pk,
+        model=model.pk,
+        upload=upload.pk if upload else None,
+        # Workers may have the data folder mounted elsewhere.
+        path=str(path.relative_to(upload.folder) if upload else path.resolve()),
+        channels=tidy(channels),
+        frame_seconds=frame_seconds,
+    )
+    recording.save()
+    return recording
+
+
+@transaction.atomic
+def start_analyses(model: Model, upload: Upload, *, channels: str, frame_seconds: float | None) -> list[Recording]:
+    """One recording per uploaded file."""
+    return [
+        start_analysis(model, path, channels=channels, frame_seconds=frame_seconds, upload=upload)
+        for path in uploads.seal(upload)
+    ]
+
+
+def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> None:
+    create_in_batches(
+        Segment(recording=recording, **vars(segment) | {"probabilities": list(segment.probabilities.values())})
+        for segment in segments
+    )
+
+
+def segments_of(recording: Recording) -> list[stream.Segment]:
+    """What the model said. Corrections are kept apart from that."""
+    rows = recording.segment_set.values_list("start", "end", "channel", "emotion", "probabilities", "unsure")
+    return [
+        stream.Segment(start, end, channel, emotion, dict(zip(recording.labels, values, strict=True)), unsure)
+        for start, end, channel, emotion, values, unsure in rows
+    ]
+
+
+def summarise(recording: Recording) -> None:
+    recording.shares = list(time_shares(segments_of(recording)).items())
+    recording.save(update_fields=["shares", "seconds", "channels"])
+
+
+def export(recording: Recording, form: str) -> str:
+    return FORMS[form][2](segments_of(recording), recording.seconds)
+
+
+def correct(segment: Segment, label: str) -> None:
+    segment.correction = emotion_name(clean_name(label, "emotion")) if label else ""
+    segment.save(update_fields=["correction"])
+
+
+@transaction.atomic
+def add_corrections(recording: Recording, *, corpus_name: str, speaker: str) -> Corpus:
+    """Make a clip of each segment that a user has labelled. Doing so again replaces those clips."""
+    corrected = list(recording.segment_set.exclude(correction=""))
+    if not corrected or not recording.sound_path.exists():
+        raise WebserError("Label at least one segment first. The recording's audio must have been kept.")
+    name, speaker, lanes = clean_name(corpus_name, "corpus"), clean_name(speaker, "speaker"), recording.channels
+    prefix = f"recording {recording.pk}/"
+    with tempfile.TemporaryDirectory(dir=recording.folder) as scratch, recording.sound_path.open("rb") as file:
+        store, sounds = Path(scratch) / "store", []
+        for segment in corrected:
+            first, last = (2 * len(lanes) * round(at * SPEECH_RATE) for at in (segment.start, segment.end))
+            file.seek(first)
+            samples = from_pcm16(file.read(last - first))[lanes.index(segment.channel) :: len(lanes)]
+            who = f"{speaker[:90]} {segment.channel}" if len(lanes) > 1 else speaker
+            entry = Entry(f"{prefix}{segment.channel}-{segment.start:.2f}.wav", segment.correction, who)
+            sounds.append(store_sound(entry, samples, SPEECH_RATE, store))
+        corpus = recording.team.corpus_set.filter(name=name).first() or create_corpus(recording.team, name, _CORRECTIONS)
+        earlier = list(corpus.clip_set.filter(name__startswith=prefix).values_list("pk", flat=True))
+        add_clips(corpus, sounds, store)
+        if earlier:
+            delete_clips(corpus, corpus.clip_set.filter(pk__in=earlier))
+    return corpus

@@ -1,0 +1,30 @@
+"""A model's card with all its scores, and testing it further."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.corpora.models import Corpus
+from apps.experiments import services
+from apps.experiments.models import Run
+from apps.registry.models import Model
+from apps.teams.access import TeamRequest, named, owned, reads, writes
+from webser.engine.recipes import RECIPES
+
+
+@reads
+def model(request: TeamRequest, pk: int) -> HttpResponse:
+    model = owned(request.team, Model, pk)
+    context = {
+        "model": model,
+        "recipe": RECIPES.get(model.recipe),
+        "run": Run.objects.filter(model=model).first(),
+        "results": model.result_set.all(),
+        "corpora": request.team.corpus_set.values_list("name", flat=True),
+    }
+    return render(request, "experiments/model.html", context)
+
+
+@writes
+def evaluate(request: TeamRequest, pk: int) -> HttpResponse:
+    model, corpus = owned(request.team, Model, pk), named(request.team, Corpus, request.POST.get("corpus", ""))
+    return redirect(services.start_evaluation(model, corpus, stress="stress" in request.POST))

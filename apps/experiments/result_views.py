@@ -1,0 +1,86 @@
+"""Reading results: one at a time, as a table, or side by side."""
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from apps.experiments import comparison, exports, table
+from apps.experiments.models import Result
+from apps.jobs.models import ACTIVE
+from apps.teams.access import TeamRequest, owned, reads
+from apps.ui.downloads import text_download
+from apps.ui.forms import numbers
+from apps.ui.paging import page_of
+from webser.engine.errors import WebserError
+from webser.engine.evaluation import PROTOCOLS
+
+_MAX_COMPARED = 6
+_CLIPS_PER_CELL = 50
+
+
+@reads
+def results(request: TeamRequest) -> HttpResponse:
+    results = request.team.result_set.all()
+    built = table.build(results, request.GET)
+    context = {
+        "table": built,
+        "page": page_of(request, built.rows),
+        "metrics": table.METRICS,
+        "protocols": PROTOCOLS,
+        "recipes": results.order_by("recipe").values_list("recipe", flat=True).distinct(),
+        "corpora": results.order_by("tested_on").values_list("tested_on", flat=True).distinct(),
+        "underway": request.team.run_set.filter(job__state__in=ACTIVE).count(),
+    }
+    return render(request, "experiments/results.html", context)
+
+
+@reads
+def export(request: TeamRequest, form: str) -> HttpResponse:
+    built = table.build(request.team.result_set.all(), request.GET)
+    if form == "csv":
+        return text_download(exports.table_csv(built), "results.csv", "text/csv")
+    if form == "tex":
+        return text_download(exports.table_latex(built), "results.tex")
+    raise Http404
+
+
+@reads
+def result(request: TeamRequest, pk: int) -> HttpResponse:
+    return render(request, "experiments/result.html", {"result": owned(request.team, Result, pk)})
+
+
+@reads
+def cell(request: TeamRequest, pk: int) -> HttpResponse:
+    """The clips in one cell of a confusion matrix, most confident first."""
+    truth, predicted = request.GET.get("truth", ""), request.GET.get("predicted", "")
+    clips = owned(request.team, Result, pk).prediction_set.filter(truth=truth, predicted=predicted)
+    context = {
+        "truth": truth,
+        "predicted": predicted,
+        "count": clips.count(),
+        "predictions": clips.order_by("-confidence")[:_CLIPS_PER_CELL],
+    }
+    return render(request, "experiments/cell.html", context)
+
+
+@reads
+def predictions(request: TeamRequest, pk: int) -> HttpResponse:
+    result = owned(request.team, Result, pk)
+    return text_download(exports.predictions_csv(result), f"{result}.csv", "text/csv")
+
+
+@reads
+def compare(request: TeamRequest) -> HttpResponse:
+    chosen = numbers(request.GET.getlist("result"))[:100]
+    results = list(request.team.result_set.filter(pk__in=chosen).select_related("run"))
+    if not 2 <= len(results) <= _MAX_COMPARED:
+        raise WebserError(f"Tick two to {_MAX_COMPARED} scores in the results table to compare them.")
+    runs = list(dict.fromkeys(result.run for result in results if result.run))
+    context = {
+        "results": results,
+        "runs": runs,
+        "settings": comparison.differing_settings(runs),
+        "recalls": comparison.recall_changes(results),
+        "tests": [(other, comparison.paired_test(results[0], other)) for other in results[1:]],
+        "curves": [{**run.curves[0], "name": run.name} for run in runs if run.curves],
+    }
+    return render(request, "experiments/compare.html", context)

@@ -1,0 +1,60 @@
+"""What a run is asked to do. The form, the API and the command all build one of these."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from apps.corpora.models import Corpus
+from apps.corpora.services import engine_clips
+from apps.teams.access import named
+from apps.teams.models import Team
+from webser.engine.errors import ExperimentError
+from webser.engine.fold_file import FoldFile
+from webser.engine.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
+from webser.engine.recipes import DEFAULT_RECIPE
+
+
+class RunSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    recipe: str = DEFAULT_RECIPE
+    corpora: Annotated[list[str], Field(min_length=1)]
+    name: str = Field("", description="Of the model. By default, the recipe's.")
+    protocol: Literal["speakers", "random", "corpus"] = "speakers"
+    folds: int = Field(DEFAULT_FOLDS, ge=0, le=1_000, description="0 leaves one speaker out at a time.")
+    fold_file: FoldFile | None = None
+    test_corpora: list[str] = Field([], description="Further corpora to test the final model on.")
+    emotions: list[str] = Field([], description="The classes to keep. By default, all.")
+    settings: dict[str, bool | int | float | str] = {}
+    cpu_preset: bool = False
+    seed: int = Field(0, ge=0, lt=2**31)
+    stress: bool = Field(False, description="Also score the folds on degraded sound.")
+    keep_model: bool = Field(True, description="Refit on all clips, for serving.")
+    needs_gpu: bool = False
+
+    @classmethod
+    def checked(cls, **values: Any) -> "RunSpec":
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ExperimentError(f"{problem['loc'][0]}: {problem['msg']}.") from error
+
+    def training_corpora(self, team: Team) -> list[Corpus]:
+        return list(dict.fromkeys(named(team, Corpus, name) for name in self.corpora))
+
+    def testing_corpora(self, team: Team) -> list[Corpus]:
+        return list(dict.fromkeys(named(team, Corpus, name) for name in self.test_corpora))
+
+    def partition(self, team: Team) -> Partition:
+        """The clips and folds, as the corpora stand now."""
+        if self.folds == 1:
+            raise ExperimentError("One fold leaves nothing to train on. Use 2 or more, or 0 for one speaker out.")
+        if self.fold_file and self.protocol != "speakers":
+            raise ExperimentError("A fold file sets the split itself. Leave the protocol at speakers.")
+        if self.protocol == "corpus" and not self.test_corpora:
+            raise ExperimentError("The unseen-corpus protocol needs a corpus to test on.")
+        if self.test_corpora and not self.keep_model:
+            raise ExperimentError("A test on another corpus needs the final model. Keep it.")
+        clips = keep_emotions(engine_clips(self.training_corpora(team)), self.emotions)
+        return partition(clips, self.protocol, folds=self.folds, fold_file=self.fold_file, seed=self.seed)

@@ -1,0 +1,80 @@
+"""One attempt's right to run a job. Every write through it fails once that right is gone."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from apps.jobs.models import Job, State
+
+_REPORT_SECONDS = 0.4
+_PACE_REPORTS = 600
+
+
+class LeaseLost(BaseException):
+    """The job was cancelled, deleted or taken over. No library's `except Exception` may hide that."""
+
+
+class Lease:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._reports: deque[tuple[float, float]] = deque(maxlen=_PACE_REPORTS)
+
+    @classmethod
+    def claim(cls, job_id: int) -> "Lease | None":
+        """Of all who ask for a queued job, however many times, exactly one gets it."""
+        now = timezone.now()
+        with transaction.atomic():
+            won = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+                state=State.RUNNING, attempt=F("attempt") + 1, started=now, heartbeat=now,
+                stage="Starting", seconds_left=None,
+            )  # fmt: skip
+            return cls(Job.objects.get(pk=job_id)) if won else None
+
+    @property
+    def row(self) -> QuerySet[Job]:
+        """The job's row, for as long as this attempt holds it."""
+        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
+
+    def _write(self, **fields: Any) -> None:
+        if not self.row.filter(cancelling=False).update(**fields):
+            raise LeaseLost
+
+    def beat(self) -> None:
+        self._write(heartbeat=timezone.now())
+
+    def progress(self, stage: str, fraction: float) -> None:
+        now = time.monotonic()
+        if self._reports and now - self._reports[-1][0] < _REPORT_SECONDS:
+            return
+        self._reports.append((now, fraction))
+        self._write(stage=stage, progress=fraction, seconds_left=self._seconds_left())
+
+    def _seconds_left(self) -> float | None:
+        """From the recent pace, once there is one. Cached steps at the start would flatter it."""
+        (then, before), (now, fraction) = self._reports[min(2, len(self._reports) - 1)], self._reports[-1]
+        if now - then < 2 or fraction - before < 1e-4:
+            return None
+        return (1 - fraction) * (now - then) / (fraction - before)
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """A transaction that happens only if this attempt still holds the job."""
+        with transaction.atomic():
+            self.beat()
+            yield
+
+    @contextmanager
+    def finishing(self) -> Iterator[Job]:
+        """Store what the job made and mark it done, both or neither. Set `result` and `link` inside."""
+        with self.holding():
+            yield self.job
+            self.end(State.DONE, progress=1, result=self.job.result, link=self.job.link)
+
+    def end(self, state: State, **fields: Any) -> None:
+        self.row.update(state=state, finished=timezone.now(), **fields)

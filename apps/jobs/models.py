@@ -1,0 +1,107 @@
+"""Jobs, the workers that run them, and uploads on their way to becoming one."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from apps.teams.models import TeamOwned, User, owns_files
+
+
+def lease_horizon() -> datetime:
+    """Whoever has not been heard from since this moment counts as gone."""
+    return timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    ASKING = "asking", "Needs your answer"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+
+
+class Job(TeamOwned):
+    """The truth about a piece of work. Its folder holds scratch files and checkpoints."""
+
+    kind = models.CharField(max_length=20)
+    title = models.TextField()
+    queue = models.CharField(max_length=20, default="default")
+    payload = models.JSONField(default=dict)
+    result = models.JSONField(default=dict)
+    link = models.TextField(blank=True, help_text="The page of what it makes.")
+
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    attempt = models.IntegerField(default=0, help_text="Only the latest attempt may write.")
+    crashes = models.IntegerField(default=0)
+    cancelling = models.BooleanField(default=False)
+    stage = models.TextField(blank=True)
+    progress = models.FloatField(default=0)
+    seconds_left = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+
+    sent = models.DateTimeField(null=True)
+    started = models.DateTimeField(null=True)
+    heartbeat = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def can_retry(self) -> bool:
+        return self.state in (State.FAILED, State.CANCELLED)
+
+    @property
+    def seconds_taken(self) -> float | None:
+        return (self.finished - self.started).total_seconds() if self.started and self.finished else None
+
+    @property
+    def lacks_worker(self) -> bool:
+        """Whether it is waiting for a worker that does not exist."""
+        adrift = self.state == State.RUNNING and self.heartbeat and self.heartbeat < lease_horizon()
+        if self.state != State.QUEUED and not adrift:
+            return False
+        return not Worker.objects.filter(seen__gt=lease_horizon(), queues__contains=self.queue).exists()
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=300, unique=True)
+    queues = models.CharField(max_length=100)
+    device = models.CharField(max_length=100)
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Upload(TeamOwned):
+    """Files that arrive in slices. Its folder holds them under their own relative paths."""
+
+    user = models.ForeignKey(User, models.CASCADE)
+    fingerprint = models.CharField(max_length=100, help_text="The same files again resume it.")
+    size = models.BigIntegerField()
+    files = models.IntegerField()
+    bytes_received = models.BigIntegerField(default=0)
+    files_received = models.IntegerField(default=0)
+    touched = models.DateTimeField(auto_now=True)
+    sealed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk}"
+
+
+owns_files(Job)
+owns_files(Upload)

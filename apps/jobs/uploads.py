@@ -1,0 +1,88 @@
+"""Receiving large files in slices, so that memory stays flat and a broken upload resumes."""
+
+import shutil
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import F
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from apps.jobs.models import Job, State, Upload
+from apps.teams.models import Membership
+from webser.engine.corpora.archives import safe_path
+from webser.engine.errors import WebserError
+
+SLICE_BYTES = 8 * 2**20
+
+
+def begin(membership: Membership, *, size: int, files: int, fingerprint: str = "") -> Upload:
+    """A new upload, or the member's unfinished one of the same files."""
+    if not 0 <= size <= settings.MAX_UPLOAD_BYTES or not 0 < files <= settings.MAX_FILES:
+        raise WebserError(
+            f"An upload holds 1 to {settings.MAX_FILES:,} files and at most "
+            f"{settings.MAX_UPLOAD_BYTES / 1e9:g} GB. Send it in parts, or use `webser import`."
+        )
+    same = {"team": membership.team, "user": membership.user, "size": size, "files": files}
+    if fingerprint and (found := Upload.objects.filter(**same, fingerprint=fingerprint, sealed=False).first()):
+        return found
+    if size > shutil.disk_usage(settings.HOME).free:
+        raise WebserError("The server's disk has no room for this upload. Ask its operator to free some.")
+    return Upload.objects.create(**same, fingerprint=fingerprint)
+
+
+def mine(membership: Membership, pk: int) -> Upload:
+    return get_object_or_404(Upload, team=membership.team, user=membership.user, pk=pk, sealed=False)
+
+
+def received(upload: Upload) -> dict[str, int]:
+    """The bytes so far of each file, by its path."""
+    files = (path for path in sorted(upload.folder.rglob("*")) if path.is_file())
+    return {path.relative_to(upload.folder).as_posix(): path.stat().st_size for path in files}
+
+
+def write_slice(upload: Upload, *, path: str, offset: int, data: bytes) -> None:
+    """Add to a file. Sending a slice twice is harmless, and leaving a gap is refused."""
+    target = upload.folder / safe_path(path)
+    is_new = not target.is_file()
+    had = 0 if is_new else target.stat().st_size
+    growth = max(0, offset + len(data) - had)
+    if not 0 <= offset <= had:
+        raise WebserError(f"“{path}” has {had} bytes so far. Continue from there.")
+    if upload.bytes_received + growth > upload.size or upload.files_received + is_new > upload.files:
+        raise WebserError("This is more than the upload announced. Start it again.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb" if is_new else "r+b") as file:
+            file.seek(offset)
+            file.write(data)
+    except OSError as error:
+        raise WebserError(f"“{path}” could not be stored: {error.strerror}.") from error
+    Upload.objects.filter(pk=upload.pk).update(
+        bytes_received=F("bytes_received") + growth,
+        files_received=F("files_received") + is_new,
+        touched=timezone.now(),
+    )
+
+
+def seal(upload: Upload) -> list[Path]:
+    """Close a complete upload to further slices, and list its files."""
+    sizes = received(upload)
+    if (len(sizes), sum(sizes.values())) != (upload.files, upload.size):
+        raise WebserError("The upload is not complete. Send the same files again to resume it.")
+    upload.sealed = True
+    upload.save()
+    return [upload.folder / path for path in sizes]
+
+
+def release(upload_id: int) -> None:
+    """Remove an upload once every job that reads it is done. A failed one may yet be retried."""
+    if not Job.objects.filter(payload__upload=upload_id).exclude(state=State.DONE).exists():
+        Upload.objects.filter(pk=upload_id).delete()
+
+
+def still_there(upload_id: int) -> Upload:
+    """The upload that a job is about to read."""
+    if upload := Upload.objects.filter(pk=upload_id).first():
+        return upload
+    raise WebserError("The uploaded files are no longer kept. Upload them again.")

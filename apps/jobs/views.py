@@ -1,0 +1,66 @@
+"""Watching and steering jobs, and receiving uploads."""
+
+from django.db.models import Count
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from apps.jobs import services, uploads
+from apps.jobs.forms import BeginUpload, Slice
+from apps.jobs.models import Job, State, Worker, lease_horizon
+from apps.teams.access import TeamRequest, owned, reads, team_view, writes
+from apps.teams.models import Role
+from apps.ui.forms import cleaned
+from apps.ui.paging import page_of
+
+
+@reads
+def jobs(request: TeamRequest) -> HttpResponse:
+    waiting = Job.objects.filter(state=State.QUEUED).order_by("queue").values("queue").annotate(jobs=Count("pk"))
+    context = {
+        "page": page_of(request, request.team.job_set.defer("payload", "result"), 30),
+        "workers": Worker.objects.filter(seen__gt=lease_horizon()).order_by("name"),
+        "waiting": waiting,
+    }
+    return render(request, "jobs/jobs.html", context)
+
+
+@reads
+def job(request: TeamRequest, pk: int) -> HttpResponse:
+    return render(request, "jobs/job.html", {"job": owned(request.team, Job, pk)})
+
+
+@reads
+def status(request: TeamRequest, pk: int) -> HttpResponse:
+    """The polled part of a page. When the job ends, the page moves on to what it made."""
+    job = owned(request.team, Job, pk)
+    if job.is_active:
+        return render(request, "jobs/status.html", {"job": job})
+    on_own_page = request.headers.get("HX-Current-URL", "").endswith(job.get_absolute_url())
+    return HttpResponseClientRedirect(job.link) if job.link and on_own_page and not job.can_retry else HttpResponseClientRefresh()
+
+
+@writes
+def cancel(request: TeamRequest, pk: int) -> HttpResponse:
+    job = owned(request.team, Job, pk)
+    services.cancel(job)
+    return redirect(job)
+
+
+@writes
+def retry(request: TeamRequest, pk: int) -> HttpResponse:
+    job = owned(request.team, Job, pk)
+    services.retry(job)
+    return redirect(job)
+
+
+@writes
+def begin_upload(request: TeamRequest) -> HttpResponse:
+    upload = uploads.begin(request.membership, **cleaned(BeginUpload(request.POST)))
+    return JsonResponse({"id": upload.pk, "received": uploads.received(upload), "slice": uploads.SLICE_BYTES})
+
+
+@team_view(put=Role.MEMBER)
+def upload_slice(request: TeamRequest, pk: int) -> HttpResponse:
+    uploads.write_slice(uploads.mine(request.membership, pk), data=request.body, **cleaned(Slice(request.GET)))
+    return JsonResponse({})

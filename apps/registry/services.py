@@ -1,0 +1,119 @@
+"""Keeping models, and getting them ready to serve."""
+
+from functools import lru_cache
+from itertools import chain, count
+from pathlib import Path
+
+from django.db import transaction
+
+from apps.jobs import uploads
+from apps.jobs.models import ACTIVE, Job, Upload
+from apps.jobs.services import enqueue
+from apps.registry.models import Model
+from apps.teams.access import named
+from apps.teams.models import Team
+from apps.ui.forms import clean_name
+from webser.engine import model_file
+from webser.engine.classifier import Classifier
+from webser.engine.errors import ModelError
+
+STARTER = "starter"
+
+
+def _lock(team: Team) -> None:
+    Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+
+
+def free_name(wanted: str, taken: set[str]) -> str:
+    """`wanted`, or else that with the first free number after it."""
+    return next(name for name in chain([wanted], (f"{wanted[:90]}-{n}" for n in count(2))) if name not in taken)
+
+
+def taken_names(team: Team) -> set[str]:
+    return {STARTER, *team.model_set.values_list("name", flat=True)}
+
+
+@transaction.atomic
+def register(team: Team, name: str, classifier: Classifier, *, is_starter: bool = False) -> Model:
+    """Store a classifier. Should its name have been taken meanwhile, a number is added."""
+    _lock(team)
+    model = Model.objects.create(
+        team=team,
+        name=name if is_starter else free_name(name, taken_names(team)),
+        recipe=classifier.manifest.recipe,
+        manifest=classifier.manifest.model_dump(),
+        is_starter=is_starter,
+    )
+    model_file.save(classifier, model.path)
+    return model
+
+
+def starter(team: Team) -> Model:
+    """The team's copy of the model that ships with webser, made when it is first wanted."""
+    copies = team.model_set.filter(is_starter=True)
+    if model := copies.first():
+        return model
+    with transaction.atomic():
+        _lock(team)
+        return copies.first() or register(team, STARTER, model_file.read(model_file.STARTER), is_starter=True)
+
+
+def default_model(team: Team) -> Model:
+    if model := team.model_set.filter(is_default=True).first():
+        return model
+    model = starter(team)
+    make_default(model)
+    return model
+
+
+def choose(team: Team, name: str | None) -> Model:
+    """The model of that name, or the team's default."""
+    if not name:
+        return default_model(team)
+    return starter(team) if name == STARTER else named(team, Model, name)
+
+
+def choices(team: Team) -> list[str]:
+    """The names to offer, with the default first."""
+    default_model(team)
+    return list(team.model_set.values_list("name", flat=True))
+
+
+@transaction.atomic
+def make_default(model: Model) -> None:
+    _lock(model.team)
+    model.team.model_set.filter(is_default=True).update(is_default=False)
+    model.is_default = True
+    model.save(update_fields=["is_default"])
+
+
+@lru_cache(maxsize=8)
+def _read(path: Path, _modified_ns: int) -> Classifier:
+    return model_file.read(path)
+
+
+def classifier_of(model: Model) -> Classifier:
+    try:
+        return _read(model.path, model.path.stat().st_mtime_ns)
+    except FileNotFoundError as error:
+        raise ModelError(f"The file of the model “{model}” is missing. Restore it from a backup.") from error
+
+
+@transaction.atomic
+def start_preparing(model: Model) -> Job:
+    """The job that downloads a model's encoder. Whoever else needs it meanwhile shares it."""
+    _lock(model.team)
+    running = model.team.job_set.filter(kind="prepare", state__in=ACTIVE, payload__model=model.pk).first()
+    return running or enqueue(
+        model.team, "prepare", f"Fetch the encoder of {model}", link=model.get_absolute_url(), model=model.pk
+    )
+
+
+@transaction.atomic
+def start_import(team: Team, upload: Upload, name: str = "") -> Job:
+    """A stranger's file is checked in a job's own process, never in the web server."""
+    path, *others = uploads.seal(upload)
+    if others:
+        raise ModelError("Choose one model file.")
+    name = clean_name(name or path.stem, "model")
+    return enqueue(team, "import-model", f"Import the model {name}", upload=upload.pk, name=name)

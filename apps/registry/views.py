@@ -1,0 +1,49 @@
+"""Listing, choosing, moving and deleting models. A model's own page is among the experiments."""
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect, render
+
+from apps.jobs import uploads
+from apps.jobs.forms import UploadedForm
+from apps.registry import services
+from apps.registry.models import Model
+from apps.teams.access import TeamRequest, owned, reads, writes
+from apps.ui.downloads import ranged
+from apps.ui.forms import cleaned
+from apps.ui.paging import page_of
+
+
+@reads
+def models(request: TeamRequest) -> HttpResponse:
+    services.default_model(request.team)
+    return render(request, "registry/models.html", {"page": page_of(request, request.team.model_set.all())})
+
+
+@writes
+def import_model(request: TeamRequest) -> HttpResponse:
+    upload = uploads.mine(request.membership, cleaned(UploadedForm(request.POST))["upload"])
+    return JsonResponse({"next": services.start_import(request.team, upload).get_absolute_url()})
+
+
+def model_download(request: TeamRequest, model: Model) -> HttpResponseBase:
+    return ranged(request, "application/zip", path=model.path, name=f"{model.name}.webser")
+
+
+@reads
+def download(request: TeamRequest, pk: int) -> HttpResponseBase:
+    return model_download(request, owned(request.team, Model, pk))
+
+
+@writes
+def make_default(request: TeamRequest, pk: int) -> HttpResponse:
+    model = owned(request.team, Model, pk)
+    services.make_default(model)
+    messages.success(request, f"{model} now serves wherever no model is named.")
+    return redirect(model)
+
+
+@writes
+def delete(request: TeamRequest, pk: int) -> HttpResponse:
+    owned(request.team, Model, pk).delete()
+    return redirect("models", request.team.pk)

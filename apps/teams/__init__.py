@@ -1,0 +1,1 @@
+"""Users, teams, and the one helper that decides who may see what."""

@@ -1,0 +1,88 @@
+"""The one gate that every page, file, API route and socket goes through."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_http_methods
+
+from apps.teams.models import Membership, Role, Team, User, hashed
+from webser.engine.emotions import tidy
+from webser.engine.errors import WebserError
+
+Row = TypeVar("Row", bound=Model)
+View = Callable[..., HttpResponseBase]
+
+
+class TeamRequest(HttpRequest):
+    """A request that has passed the gate."""
+
+    user: User
+    membership: Membership
+    team: Team
+
+
+def admit(
+    role: Role, *, user_id: int | None = None, team_id: int | None = None, token: str | None = None
+) -> Membership:
+    """The caller's membership, found by user and team or by API token.
+
+    An outsider gets a 404, and so learns nothing of what exists. Too low a role gets a 403.
+    """
+    members = Membership.objects.select_related("team", "user").filter(user__is_active=True)
+    if token is None:
+        membership = members.filter(user=user_id or 0, team=team_id or 0).first()
+    else:
+        membership = members.filter(token__secret_hash=hashed(token)).first()
+    if membership is None:
+        raise Http404
+    require(membership, role)
+    return membership
+
+
+def require(membership: Membership, role: Role) -> None:
+    if membership.role < role:
+        raise PermissionDenied(f"This needs the {role.label.lower()} role. Ask one of the team's owners.")
+
+
+def team_view(**roles: Role) -> Callable[[View], View]:
+    """Guard a view. Each keyword is an HTTP method that it takes, with the least role for it."""
+
+    def guard(view: View) -> View:
+        @login_required
+        @require_http_methods([method.upper() for method in roles])
+        @wraps(view)
+        def guarded(plain: HttpRequest, team_id: int, **arguments: Any) -> HttpResponseBase:
+            request = cast(TeamRequest, plain)
+            role = roles[str(request.method).lower()]
+            request.membership = admit(role, user_id=request.user.pk, team_id=team_id)
+            request.team = request.membership.team
+            return view(request, **arguments)
+
+        return guarded
+
+    return guard
+
+
+reads = team_view(get=Role.VIEWER)
+writes = team_view(post=Role.MEMBER)
+edits = team_view(get=Role.MEMBER, post=Role.MEMBER)
+
+
+def owned(team: Team, rows: type[Row] | QuerySet[Row], pk: Any) -> Row:
+    """One of the team's rows, or a 404."""
+    return get_object_or_404(rows, team=team, pk=pk)
+
+
+def named(team: Team, model: type[Row], name: str) -> Row:
+    """One of the team's rows by the name that a user typed, or a message that lists the others."""
+    rows = model._default_manager.filter(team=team)
+    if row := rows.filter(name=tidy(name.encode(errors="replace").decode())).first():
+        return row
+    others = ", ".join(rows.values_list("name", flat=True)[:20]) or "none yet"
+    raise WebserError(f"There is no {model._meta.verbose_name} “{name}”. This team has: {others}.")

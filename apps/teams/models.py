@@ -1,0 +1,126 @@
+"""Who is in which team, and the secrets by which people and programs get in."""
+
+import hashlib
+import shutil
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import AbstractUser
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.urls import reverse
+
+
+def hashed(secret: str) -> str:
+    """Secrets are long and random, so a plain hash is enough to keep them out of the database."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class User(AbstractUser):
+    pass
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ("pk",)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("home", args=[self.pk])
+
+    @property
+    def folder(self) -> Path:
+        return team_folder(self.pk)
+
+
+def team_folder(team_id: int) -> Path:
+    return Path(settings.HOME) / "teams" / str(team_id)
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = 1
+    MEMBER = 2
+    OWNER = 3
+
+
+class TeamOwned(models.Model):
+    """A row that belongs to one team. Its page's URL name is its model's name."""
+
+    team = models.ForeignKey(Team, models.CASCADE)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def get_absolute_url(self) -> str:
+        return reverse(str(self._meta.model_name), args=[self.team_id, self.pk])
+
+    @property
+    def folder(self) -> Path:
+        """Where its files are, if it has any."""
+        return team_folder(self.team_id) / str(self._meta.model_name) / str(self.pk)
+
+
+def owns_files(model: type[Team | TeamOwned]) -> None:
+    """Have a model's folder go when its row does, whether by a view, the admin or a cascade."""
+
+    def remove(instance: Team | TeamOwned, **_: Any) -> None:
+        folder = instance.folder
+        transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+    post_delete.connect(remove, model, weak=False)
+
+
+owns_files(Team)
+
+
+class Membership(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE)
+    user = models.ForeignKey(User, models.CASCADE)
+    role = models.IntegerField(choices=Role)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["team", "user"], name="one_role_per_team"),)
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.team}"
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.MEMBER
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role >= Role.OWNER
+
+
+class Invitation(models.Model):
+    """A link that lets one person in, once."""
+
+    team = models.ForeignKey(Team, models.CASCADE)
+    role = models.IntegerField(choices=Role)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Invitation to {self.team}"
+
+
+class Token(models.Model):
+    """An API token. It acts as its member, and ends when they leave the team."""
+
+    membership = models.ForeignKey(Membership, models.CASCADE)
+    name = models.CharField(max_length=100)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

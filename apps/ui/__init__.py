@@ -1,0 +1,1 @@
+"""What every page shares: template tags, colours, downloads and error pages."""

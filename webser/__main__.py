@@ -1,0 +1,3 @@
+from webser.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The Celery app. A message is only a wake-up that carries a job's id; the row is the truth."""
+
+import sqlite3
+from contextlib import closing
+
+from celery import Celery
+from django.conf import settings
+from filelock import FileLock
+
+RUN_JOB = "webser.run_job"
+QUEUES = ("default", "training", "gpu")
+_EMBEDDED = settings.HOME / "broker.sqlite3"
+
+app = Celery("webser", fixups=[])
+app.conf.update(
+    broker_url=settings.REDIS_URL or f"sqla+sqlite:///{_EMBEDDED}",
+    broker_transport_options={} if settings.REDIS_URL else {"connect_args": {"timeout": 60}},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_ignore_result=True,
+    # With early acknowledgement, a busy worker would hold the next job back from an idle one.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+)
+
+
+def open_broker() -> None:
+    """Make the embedded broker's tables and queues, on which two first users would race."""
+    if settings.REDIS_URL:
+        return
+    with FileLock(_EMBEDDED.with_suffix(".lock")), app.connection_for_write() as connection:
+        # The transport has no working option for this, and its default delays every job by 1 s.
+        type(connection.transport).polling_interval = 0.2
+        for queue in QUEUES:
+            connection.default_channel.queue_declare(queue)
+
+
+def purge_delivered() -> None:
+    """The embedded broker only hides the messages that it has delivered."""
+    if not settings.REDIS_URL:
+        with closing(sqlite3.connect(_EMBEDDED, timeout=60)) as database, database:
+            database.execute("DELETE FROM kombu_message WHERE NOT visible")

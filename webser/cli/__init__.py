@@ -1,0 +1,41 @@
+"""The `webser` command.
+
+Django and the engine are imported inside each command, so that `--help` and mistakes in the
+arguments are answered at once.
+"""
+
+import sys
+
+import click
+
+from webser.cli import corpora, experiments, operations, speech
+from webser.engine.errors import WebserError
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="webser")
+@click.pass_context
+def webser(context: click.Context) -> None:
+    """Speech emotion recognition. With no command, start the dashboard and its workers."""
+    if context.invoked_subcommand is None:
+        context.invoke(operations.serve)
+
+
+for _module in (corpora, experiments, operations, speech):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            webser.add_command(_command)
+
+
+def main() -> None:
+    """Run a command. Every refusal is one line on stderr."""
+    try:
+        sys.exit(webser(prog_name="webser", standalone_mode=False))
+    except WebserError as error:
+        message, status = str(error), 1
+    except click.ClickException as error:
+        message, status = error.format_message(), error.exit_code
+    except click.Abort:
+        message, status = "Interrupted.", 130
+    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,71 @@
+"""What the commands share: setting Django up, their common options, and printing."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from webser.engine.errors import WebserError
+
+if TYPE_CHECKING:
+    from apps.teams.models import Team
+
+team_option = click.option("--team", "team_name", metavar="NAME", help="The team to act on. By default, the first.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
+model_option = click.option("--model", "model_name", metavar="NAME", help="By default, the team's default model.")
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def set_up(*, migrate: bool = True) -> None:
+    """Start Django, and bring the database up to date."""
+    import django
+    from django.db import OperationalError
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "webser.settings"
+    try:
+        django.setup()
+        if migrate:
+            _migrate()
+    except OSError as error:
+        raise WebserError(f"{error.filename} cannot be used: {error.strerror}. Set WEBSER_HOME.") from error
+    except OperationalError as error:
+        raise WebserError(f"The database cannot be opened: {error}") from error
+
+
+def _migrate() -> None:
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+    from filelock import FileLock
+
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def open_team(name: str | None) -> "Team":
+    set_up()
+    from apps.teams.models import Team
+    from apps.teams.services import first_team
+
+    if name is None:
+        return first_team()
+    if team := Team.objects.filter(name=name).first():
+        return team
+    known = ", ".join(Team.objects.values_list("name", flat=True)) or "none yet"
+    raise WebserError(f"There is no team “{name}”. There are: {known}.")
+
+
+def pairs(values: tuple[str, ...], option: str) -> dict[str, str]:
+    """Repeated `NAME=VALUE` options."""
+    if bad := [value for value in values if "=" not in value]:
+        raise WebserError(f"{option} takes NAME=VALUE, not “{bad[0]}”.")
+    return dict(value.split("=", 1) for value in values)
+
+
+def show(document: Any, text: str, as_json: bool) -> None:
+    click.echo(json.dumps(document) if as_json else text)

@@ -1,0 +1,23 @@
+"""Every address. All that belongs to a team lives under `t/<team>/`."""
+
+from django.contrib import admin
+from django.urls import include, path
+
+from apps.api.routes import api
+from apps.reports import views as reports
+from apps.teams import urls as teams
+from apps.ui.views import health
+
+admin.autodiscover()
+admin.site.site_header = admin.site.site_title = "webser administration"
+
+_APPS = ("reports", "teams", "jobs", "corpora", "registry", "experiments", "analysis")
+
+urlpatterns = [
+    path("", include(teams.account_patterns)),
+    path("healthz", health),
+    path("admin/", admin.site.urls),
+    path("api/", api.urls),
+    path("shared/<token>/", reports.shared, name="shared-report"),
+    *(path("t/<int:team_id>/", include(f"apps.{app}.urls")) for app in _APPS),
+]

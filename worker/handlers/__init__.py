@@ -1,0 +1,56 @@
+"""One handler per kind of job, and what becomes of a job whose handler fails."""
+
+import errno
+import logging
+import pkgutil
+import shutil
+
+from django.core.exceptions import ObjectDoesNotExist
+
+from apps.jobs.lease import Lease, LeaseLost
+from apps.jobs.models import Job, State
+from apps.jobs.uploads import release
+from webser.engine.errors import WebserError
+
+log = logging.getLogger(__name__)
+
+# By name, so that each job imports only what it uses.
+_HANDLERS = {
+    "import": "importing:import_corpus",
+    "train": "experiments:train",
+    "evaluate": "experiments:evaluate_model",
+    "prepare": "models:prepare",
+    "import-model": "models:import_model",
+    "personalise": "models:personalise",
+    "analyze": "analysis:analyze_recording",
+}
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, WebserError):
+        return str(error)
+    if isinstance(error, ObjectDoesNotExist):
+        return "Something that this job needs has been deleted."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, then retry."
+    if isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError":
+        return "It ran out of memory. Try a smaller batch, picture or corpus."
+    log.error("A job failed unexpectedly.", exc_info=error)
+    return f"An unexpected {type(error).__name__} stopped it. The worker's log has the details."
+
+
+def handle(job_id: int, attempt: int) -> None:
+    job = Job.objects.filter(pk=job_id, attempt=attempt).first()
+    if job is None:
+        return
+    lease = Lease(job)
+    try:
+        pkgutil.resolve_name(f"{__name__}.{_HANDLERS[job.kind]}")(lease)
+    except LeaseLost:
+        return
+    except Exception as error:
+        lease.end(State.FAILED, error=_reason(error).replace("\0", ""))
+    if Job.objects.filter(pk=job_id, state=State.DONE).exists():
+        shutil.rmtree(job.folder, ignore_errors=True)
+        if upload := job.payload.get("upload"):
+            release(upload)

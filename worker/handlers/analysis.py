@@ -1,0 +1,41 @@
+"""Making a recording's timeline."""
+
+from pathlib import Path
+
+from apps.analysis.models import Recording
+from apps.analysis.services import add_segments, summarise
+from apps.jobs.lease import Lease
+from apps.jobs.uploads import still_there
+from apps.registry.models import Model
+from apps.registry.services import classifier_of
+from webser.engine.audio import to_pcm16
+from webser.engine.progress import within
+from webser.engine.timeline.recording import analyze
+
+
+def analyze_recording(lease: Lease) -> None:
+    job, payload = lease.job, lease.job.payload
+    classifier = classifier_of(Model.objects.get(pk=payload["model"]))
+    path = still_there(payload["upload"]).folder / payload["path"] if payload["upload"] else Path(payload["path"])
+    fetching = 0 if classifier.pipeline.front_end.ready() else 0.5
+    classifier.pipeline.front_end.prepare(within(lease.progress, 0, fetching))
+    job.folder.mkdir(parents=True, exist_ok=True)
+    sound = job.folder / f"sound-{job.attempt}.pcm"
+    with sound.open("wb") as file:
+        analysis = analyze(
+            classifier,
+            path,
+            channels=payload["channels"],
+            frame_seconds=payload["frame_seconds"],
+            keep=lambda samples: file.write(to_pcm16(samples)),
+            progress=within(lease.progress, fetching, 1),
+        )
+    with lease.finishing():
+        recording = Recording.objects.get(pk=payload["recording"])
+        recording.seconds, recording.channels = analysis.seconds, list(analysis.peaks)
+        add_segments(recording, analysis.segments)
+        summarise(recording)
+        recording.folder.mkdir(parents=True, exist_ok=True)
+        for channel, peaks in analysis.peaks.items():
+            recording.peaks_path(channel).write_bytes(peaks)
+        sound.replace(recording.sound_path)

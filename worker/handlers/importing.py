@@ -1,0 +1,85 @@
+"""Importing a corpus. Nothing of it exists for users until all of it does."""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from apps.corpora import services
+from apps.corpora.models import Corpus
+from apps.jobs import uploads
+from apps.jobs.lease import Lease
+from apps.jobs.models import State
+from apps.teams.access import named
+from webser.engine.corpora.archives import unpack
+from webser.engine.corpora.fetch import fetch_ravdess
+from webser.engine.corpora.files import MEDIA_SUFFIXES
+from webser.engine.corpora.ingest import Sound, ingest
+from webser.engine.corpora.records import Choices, Listing, UnclearLayoutError
+from webser.engine.corpora.survey import survey
+from webser.engine.errors import CorpusError, WebserError
+from webser.engine.emotions import ordered
+from webser.engine.protocols import require_classes
+from webser.engine.progress import within
+
+
+def import_corpus(lease: Lease) -> None:
+    job = lease.job
+    shutil.rmtree(job.folder, ignore_errors=True)
+    job.folder.mkdir(parents=True)
+    try:
+        root, share = _as_folder(lease)
+        listing = survey(root, Choices(**job.payload["choices"]), services.limits())
+        _ingest(lease, root, listing, share)
+    except UnclearLayoutError as question:
+        preview = {"values": list(question.values.items()), "guess": question.guess}
+        lease.end(State.ASKING, error=str(question), result=preview)
+    except Exception:
+        shutil.rmtree(job.folder, ignore_errors=True)
+        raise
+
+
+def _as_folder(lease: Lease) -> tuple[Path, float]:
+    """The corpus as a folder, and the share of the whole job that getting it took."""
+    job, fetched = lease.job, 0.0
+    if job.payload["upload"]:
+        source = uploads.still_there(job.payload["upload"]).folder
+        first, *others = source.iterdir()
+        if not others and first.is_file() and first.suffix.lower() not in MEDIA_SUFFIXES:
+            source = first
+    elif job.payload["path"]:
+        source = Path(job.payload["path"])
+    else:
+        source, fetched = job.folder / "ravdess.zip", 0.8
+        fetch_ravdess(source, within(lease.progress, 0, fetched))
+    if source.is_dir():
+        return source, 0
+    if not source.is_file():
+        raise CorpusError(f"There is nothing at {source}.")
+    share = fetched + (1 - fetched) / 4
+    unpack(source, job.folder / "unpacked", services.limits(), within(lease.progress, fetched, share))
+    return job.folder / "unpacked", share
+
+
+def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
+    job, store = lease.job, lease.job.folder / "store"
+    corpus = named(job.team, Corpus, job.payload["name"]) if job.payload["add"] else None
+    sounds, skipped = [], listing.skipped
+    known, progress = services.copy_keys(corpus), within(lease.progress, share, 1)
+    for item in ingest(root, listing.entries, store, known=known, limits=services.limits(), progress=progress):
+        if isinstance(item, Sound):
+            sounds.append(item)
+        else:
+            skipped.append(item)
+    try:
+        if not sounds:
+            raise CorpusError("None of the files gave a new clip.")
+        if not corpus:
+            require_classes(ordered(sound.entry.emotion for sound in sounds))
+    except WebserError as error:
+        why = f" Skipped: {len(skipped):,}, such as “{skipped[-1].file}”. {skipped[-1].reason}" if skipped else ""
+        raise CorpusError(f"{error}{why}") from error
+    with lease.finishing():
+        corpus = corpus or services.create_corpus(job.team, job.payload["name"], listing.layout)
+        services.add_clips(corpus, sounds, store, skipped)
+        job.link = corpus.get_absolute_url()
+        job.result = {"corpus": corpus.pk, "added": len(sounds), "skipped": [asdict(item) for item in skipped]}

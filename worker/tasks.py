@@ -1,0 +1,72 @@
+"""The one Celery task, and the chores that every worker does beside it."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db import close_old_connections, connection
+from django.utils import timezone
+
+from apps.jobs import services
+from apps.jobs.lease import Lease
+from apps.jobs.models import Worker
+from webser.celery import RUN_JOB, app, open_broker, purge_delivered
+from worker.supervisor import supervise
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 900
+
+
+@app.task(name=RUN_JOB)  # type: ignore[untyped-decorator]
+def run_job(job_id: int) -> None:
+    try:
+        if lease := Lease.claim(job_id):
+            log.info("Job %s started: %s", job_id, lease.job)
+            supervise(lease)
+            outcome = type(lease.job).objects.filter(pk=job_id).values_list("state", "error").first()
+            log.info("Job %s is %s", job_id, " ".join(outcome or ["deleted"]).strip())
+    finally:
+        connection.close()
+
+
+def _sweep() -> None:
+    # The engine is otherwise needed by the jobs' own processes alone.
+    from webser.engine.features.cache import prune
+
+    services.sweep()
+    purge_delivered()
+    prune(settings.MAX_CACHE_BYTES)
+
+
+def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
+    sweep_at = time.monotonic() + 60
+    while True:
+        try:
+            close_old_connections()
+            description = {"queues": ",".join(queues), "device": device, "seen": timezone.now()}
+            Worker.objects.update_or_create(name=name, defaults=description)
+            services.reconcile()
+            if "default" in queues and time.monotonic() > sweep_at:
+                sweep_at = time.monotonic() + _SWEEP_SECONDS
+                _sweep()
+        except Exception:
+            log.exception("The worker's chores failed, and will be tried again.")
+        time.sleep(min(3, settings.LEASE_SECONDS / 4))
+
+
+def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
+    """Take jobs from these queues until the process is stopped."""
+    name = f"{socket.gethostname()}/{os.getpid()}"
+    open_broker()
+    threading.Thread(target=_do_chores, args=(name, queues, device), daemon=True).start()
+    # Celery's warning about root concerns pickled messages. These are JSON, and hold one number.
+    app.conf.accept_content = ["json"]
+    app.Worker(
+        hostname=name, queues=list(queues), pool_cls="threads", concurrency=concurrency, quiet=True,
+        without_gossip=True, without_mingle=True, without_heartbeat=True, loglevel="WARNING",
+    ).start()  # fmt: skip
