@@ -24,7 +24,9 @@ def _dump(path: Path) -> None:
     with transaction.atomic():
         if connection.vendor == "postgresql":
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        call_command("dumpdata", *_APPS, format="jsonl", natural_foreign=True, output=path, verbosity=0)
+        call_command(
+            "dumpdata", *_APPS, format="jsonl", natural_foreign=True, output=path, verbosity=0
+        )
 
 
 def write_backup(file: Path) -> None:
@@ -43,7 +45,9 @@ def write_backup(file: Path) -> None:
 
 def restore_backup(file: Path) -> None:
     if Team.objects.exists() or User.objects.exists() or any(settings.HOME.glob("teams/*")):
-        raise WebserError("This installation already holds data. Restore into an empty WEBSER_HOME and database.")
+        raise WebserError(
+            "This installation already holds data. Restore into an empty WEBSER_HOME and database."
+        )
     with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
         folder = Path(scratch)
         try:

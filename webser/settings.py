@@ -57,18 +57,22 @@ MAX_STREAMS = int(env("WEBSER_MAX_STREAMS", "32"))
 LEASE_SECONDS = float(env("WEBSER_LEASE_SECONDS", "30"))
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 
-DATABASES = {"default": dj_database_url.parse(url)} if (url := env("DATABASE_URL")) else {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "webser.sqlite3",
-        # Without all three, writers in several processes fail with "database is locked".
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-            "timeout": 60,
-            "transaction_mode": "IMMEDIATE",
-        },
+DATABASES = (
+    {"default": dj_database_url.parse(url)}
+    if (url := env("DATABASE_URL"))
+    else {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "webser.sqlite3",
+            # Without all three, writers in several processes fail with "database is locked".
+            "OPTIONS": {
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "timeout": 60,
+                "transaction_mode": "IMMEDIATE",
+            },
+        }
     }
-}
+)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = env("REDIS_URL", "")
 
@@ -76,7 +80,10 @@ if mail_url := env("WEBSER_SMTP_URL"):
     _mail = urlsplit(mail_url)
     EMAIL_USE_SSL = _mail.scheme == "smtps"
     EMAIL_HOST, EMAIL_PORT = _mail.hostname, _mail.port or (465 if EMAIL_USE_SSL else 587)
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = (
+        unquote(_mail.username or ""),
+        unquote(_mail.password or ""),
+    )
     EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
     DEFAULT_FROM_EMAIL = env("WEBSER_MAIL_FROM", f"webser@{_public.hostname}")
 # Without a fixed address, a forged Host header could steer the link in a reset mail.
@@ -142,8 +149,8 @@ TEMPLATES = [
 def _package_folder(name: str) -> Path:
     """Where a package's assets are, without paying for its import."""
     spec = importlib.util.find_spec(name)
-    assert spec and spec.origin
-    return Path(spec.origin).parent
+    assert spec
+    return Path(str(spec.origin)).parent
 
 
 STATIC_URL = "/static/"

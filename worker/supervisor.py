@@ -18,14 +18,31 @@ from apps.jobs.services import crashed
 
 _BEAT_SECONDS = 0.5
 # glibc would hand each large tensor back to the kernel and fault it in again, at every step.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**29), "MALLOC_TOP_PAD_": str(2**26)}
+_KEEP_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**29),
+    "MALLOC_TOP_PAD_": str(2**26),
+}
 
 
 def supervise(lease: Lease, on_beat: Callable[[], None] = lambda: None) -> None:
     """Return once this attempt is over, and its process and that one's children are gone."""
-    command = [sys.executable, "-P", "-m", "worker.attempt", str(lease.job.pk), str(lease.job.attempt)]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "worker.attempt",
+        str(lease.job.pk),
+        str(lease.job.attempt),
+    ]
     # Its stdin closes when this process dies, however it dies, and the child then ends itself.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True, env=_KEEP_MEMORY | os.environ) as child:
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        env=_KEEP_MEMORY | os.environ,
+    ) as child:
         try:
             next_beat = 0.0
             while child.poll() is None:
@@ -42,5 +59,12 @@ def supervise(lease: Lease, on_beat: Callable[[], None] = lambda: None) -> None:
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
-    cause = "was killed, most likely for lack of memory" if child.returncode == -signal.SIGKILL else "crashed"
-    crashed(lease.row, f"Its process {cause}. Try a smaller batch, picture or corpus, or see the worker's log.")
+    cause = (
+        "was killed, most likely for lack of memory"
+        if child.returncode == -signal.SIGKILL
+        else "crashed"
+    )
+    crashed(
+        lease.row,
+        f"Its process {cause}. Try a smaller batch, picture or corpus, or see the worker's log.",
+    )

@@ -28,7 +28,9 @@ def run_job(job_id: int) -> None:
         if lease := Lease.claim(job_id):
             log.info("Job %s started: %s", job_id, lease.job)
             supervise(lease)
-            outcome = type(lease.job).objects.filter(pk=job_id).values_list("state", "error").first()
+            outcome = (
+                type(lease.job).objects.filter(pk=job_id).values_list("state", "error").first()
+            )
             log.info("Job %s is %s", job_id, " ".join(outcome or ["deleted"]).strip())
     finally:
         connection.close()
@@ -67,6 +69,13 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     # Celery's warning about root concerns pickled messages. These are JSON, and hold one number.
     app.conf.accept_content = ["json"]
     app.Worker(
-        hostname=name, queues=list(queues), pool_cls="threads", concurrency=concurrency, quiet=True,
-        without_gossip=True, without_mingle=True, without_heartbeat=True, loglevel="WARNING",
-    ).start()  # fmt: skip
+        hostname=name,
+        queues=list(queues),
+        pool_cls="threads",
+        concurrency=concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        loglevel="WARNING",
+    ).start()

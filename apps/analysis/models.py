@@ -10,7 +10,9 @@ from apps.teams.models import TeamOwned, User, owns_files
 
 class Recording(TeamOwned):
     name = models.TextField()
-    user = models.ForeignKey(User, models.SET_NULL, null=True, help_text="Who may resume it, if it is live.")
+    user = models.ForeignKey(
+        User, models.SET_NULL, null=True, help_text="Who may resume it, if it is live."
+    )
     job = models.OneToOneField(Job, models.SET_NULL, null=True)
     model_name = models.CharField(max_length=100)
     labels = models.JSONField()
@@ -39,7 +41,9 @@ class Segment(models.Model):
     end = models.FloatField()
     channel = models.IntegerField()
     emotion = models.CharField(max_length=100)
-    probabilities = models.JSONField(help_text="As the model gave them, in the order of the recording's labels.")
+    probabilities = models.JSONField(
+        help_text="As the model gave them, in the order of the recording's labels."
+    )
     unsure = models.BooleanField()
     correction = models.CharField(max_length=100, blank=True, help_text="A user's own label.")
 
@@ -58,7 +62,11 @@ class VoiceTake(TeamOwned):
     sentence = models.IntegerField()
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["team", "user", "emotion", "sentence"], name="one_take"),)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["team", "user", "emotion", "sentence"], name="one_take"
+            ),
+        )
 
     def __str__(self) -> str:
         return f"{self.emotion} {self.sentence}"

@@ -29,12 +29,19 @@ _CORRECTIONS = Layout("corrections", "Corrected segments")
 
 def new_recording(model: Model, name: str, **fields: object) -> Recording:
     labels = model.manifest["labels"]
-    return Recording.objects.create(team_id=model.team_id, name=name, model_name=model.name, labels=labels, **fields)
+    return Recording.objects.create(
+        team_id=model.team_id, name=name, model_name=model.name, labels=labels, **fields
+    )
 
 
 @transaction.atomic
 def start_analysis(
-    model: Model, path: Path, *, channels: str = "auto", frame_seconds: float | None = None, upload: Upload | None = None
+    model: Model,
+    path: Path,
+    *,
+    channels: str = "auto",
+    frame_seconds: float | None = None,
+    upload: Upload | None = None,
 ) -> Recording:
     stream.check_frame(frame_seconds)
     recording = new_recording(model, tidy(path.name.encode(errors="replace").decode()))
@@ -56,7 +63,9 @@ def start_analysis(
 
 
 @transaction.atomic
-def start_analyses(model: Model, upload: Upload, *, channels: str, frame_seconds: float | None) -> list[Recording]:
+def start_analyses(
+    model: Model, upload: Upload, *, channels: str, frame_seconds: float | None
+) -> list[Recording]:
     """One recording per uploaded file."""
     return [
         start_analysis(model, path, channels=channels, frame_seconds=frame_seconds, upload=upload)
@@ -66,16 +75,23 @@ def start_analyses(model: Model, upload: Upload, *, channels: str, frame_seconds
 
 def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> None:
     create_in_batches(
-        Segment(recording=recording, **vars(segment) | {"probabilities": list(segment.probabilities.values())})
+        Segment(
+            recording=recording,
+            **vars(segment) | {"probabilities": list(segment.probabilities.values())},
+        )
         for segment in segments
     )
 
 
 def segments_of(recording: Recording) -> list[stream.Segment]:
     """What the model said. Corrections are kept apart from that."""
-    rows = recording.segment_set.values_list("start", "end", "channel", "emotion", "probabilities", "unsure")
+    rows = recording.segment_set.values_list(
+        "start", "end", "channel", "emotion", "probabilities", "unsure"
+    )
     return [
-        stream.Segment(start, end, channel, emotion, dict(zip(recording.labels, values, strict=True)), unsure)
+        stream.Segment(
+            start, end, channel, emotion, dict(zip(recording.labels, values, strict=True)), unsure
+        )
         for start, end, channel, emotion, values, unsure in rows
     ]
 
@@ -99,19 +115,36 @@ def add_corrections(recording: Recording, *, corpus_name: str, speaker: str) -> 
     """Make a clip of each segment that a user has labelled. Doing so again replaces those clips."""
     corrected = list(recording.segment_set.exclude(correction=""))
     if not corrected or not recording.sound_path.exists():
-        raise WebserError("Label at least one segment first. The recording's audio must have been kept.")
-    name, speaker, lanes = clean_name(corpus_name, "corpus"), clean_name(speaker, "speaker"), recording.channels
+        raise WebserError(
+            "Label at least one segment first. The recording's audio must have been kept."
+        )
+    name, speaker, lanes = (
+        clean_name(corpus_name, "corpus"),
+        clean_name(speaker, "speaker"),
+        recording.channels,
+    )
     prefix = f"recording {recording.pk}/"
-    with tempfile.TemporaryDirectory(dir=recording.folder) as scratch, recording.sound_path.open("rb") as file:
+    with (
+        tempfile.TemporaryDirectory(dir=recording.folder) as scratch,
+        recording.sound_path.open("rb") as file,
+    ):
         store, sounds = Path(scratch) / "store", []
         for segment in corrected:
-            first, last = (2 * len(lanes) * round(at * SPEECH_RATE) for at in (segment.start, segment.end))
+            first, last = (
+                2 * len(lanes) * round(at * SPEECH_RATE) for at in (segment.start, segment.end)
+            )
             file.seek(first)
-            samples = from_pcm16(file.read(last - first))[lanes.index(segment.channel) :: len(lanes)]
+            samples = from_pcm16(file.read(last - first))[
+                lanes.index(segment.channel) :: len(lanes)
+            ]
             who = f"{speaker[:90]} {segment.channel}" if len(lanes) > 1 else speaker
-            entry = Entry(f"{prefix}{segment.channel}-{segment.start:.2f}.wav", segment.correction, who)
+            entry = Entry(
+                f"{prefix}{segment.channel}-{segment.start:.2f}.wav", segment.correction, who
+            )
             sounds.append(store_sound(entry, samples, SPEECH_RATE, store))
-        corpus = recording.team.corpus_set.filter(name=name).first() or create_corpus(recording.team, name, _CORRECTIONS)
+        corpus = recording.team.corpus_set.filter(name=name).first() or create_corpus(
+            recording.team, name, _CORRECTIONS
+        )
         earlier = list(corpus.clip_set.filter(name__startswith=prefix).values_list("pk", flat=True))
         add_clips(corpus, sounds, store)
         if earlier:

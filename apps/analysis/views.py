@@ -33,11 +33,22 @@ def live(request: TeamRequest) -> HttpResponse:
 def recordings(request: TeamRequest) -> HttpResponse:
     if request.method == "GET":
         page = page_of(request, request.team.recording_set.select_related("job"), 30)
-        return render(request, "analysis/recordings.html", {"page": page, "models": choices(request.team)})
+        underway = any(recording.job and recording.job.is_active for recording in page)
+        context = {"page": page, "models": choices(request.team), "underway": underway}
+        return render(request, "analysis/recordings.html", context)
     values = cleaned(AnalysisForm(request.POST))
-    model, upload = choose(request.team, values.pop("model")), uploads.mine(request.membership, values.pop("upload"))
+    model, upload = (
+        choose(request.team, values.pop("model")),
+        uploads.mine(request.membership, values.pop("upload")),
+    )
     first, *others = services.start_analyses(model, upload, **values)
-    return JsonResponse({"next": reverse("recordings", args=[request.team.pk]) if others else first.get_absolute_url()})
+    return JsonResponse(
+        {
+            "next": reverse("recordings", args=[request.team.pk])
+            if others
+            else first.get_absolute_url()
+        }
+    )
 
 
 @reads
@@ -58,16 +69,21 @@ def timeline(request: TeamRequest, pk: int) -> HttpResponse:
     """All that the canvas draws."""
     recording = owned(request.team, Recording, pk)
     paths = {channel: recording.peaks_path(channel) for channel in recording.channels}
-    return JsonResponse({
-        "seconds": recording.seconds,
-        "labels": recording.labels,
-        "colours": colours([*EMOTIONS, *recording.labels]),
-        "lanes": [
-            {"channel": channel, "peaks": base64.b64encode(path.read_bytes() if path.exists() else b"").decode()}
-            for channel, path in paths.items()
-        ],
-        "segments": list(recording.segment_set.values()),
-    })  # fmt: skip
+    return JsonResponse(
+        {
+            "seconds": recording.seconds,
+            "labels": recording.labels,
+            "colours": colours([*EMOTIONS, *recording.labels]),
+            "lanes": [
+                {
+                    "channel": channel,
+                    "peaks": base64.b64encode(path.read_bytes() if path.exists() else b"").decode(),
+                }
+                for channel, path in paths.items()
+            ],
+            "segments": list(recording.segment_set.values()),
+        }
+    )
 
 
 @reads
@@ -75,7 +91,9 @@ def audio(request: TeamRequest, pk: int) -> HttpResponseBase:
     recording = owned(request.team, Recording, pk)
     if not recording.sound_path.exists():
         raise Http404
-    head = wav_header(recording.sound_path.stat().st_size, rate=SPEECH_RATE, channels=len(recording.channels))
+    head = wav_header(
+        recording.sound_path.stat().st_size, rate=SPEECH_RATE, channels=len(recording.channels)
+    )
     return ranged(request, "audio/wav", head=head, path=recording.sound_path)
 
 
@@ -97,9 +115,14 @@ def correct(request: TeamRequest, pk: int, segment: int) -> HttpResponse:
 @writes
 def to_corpus(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = services.add_corrections(
-        owned(request.team, Recording, pk), corpus_name=request.POST.get("corpus", ""), speaker=request.POST.get("speaker", "")
+        owned(request.team, Recording, pk),
+        corpus_name=request.POST.get("corpus", ""),
+        speaker=request.POST.get("speaker", ""),
     )
-    messages.success(request, "The labelled segments are in. Train on this corpus beside your others, then compare.")
+    messages.success(
+        request,
+        "The labelled segments are in. Train on this corpus beside your others, then compare.",
+    )
     return redirect(corpus)
 
 

@@ -23,7 +23,9 @@ def takes_of(membership: Membership) -> QuerySet[VoiceTake]:
 
 
 @transaction.atomic
-def save_take(membership: Membership, samples: Floats, *, rate: int, emotion: str, sentence: int) -> VoiceTake:
+def save_take(
+    membership: Membership, samples: Floats, *, rate: int, emotion: str, sentence: int
+) -> VoiceTake:
     speech = resample(samples, rate, SPEECH_RATE)
     if len(speech) > 30 * SPEECH_RATE or not holds_speech(speech):
         raise AudioError("No sentence was heard. Check the microphone, and say it again.")
@@ -41,4 +43,12 @@ def start_teaching(membership: Membership, model: Model) -> Job:
         raise WebserError("Record both sentences in every emotion first.")
     name = f"{membership.user.username[:80]}'s voice"
     link = reverse("voice", args=[membership.team_id])
-    return enqueue(membership.team, "personalise", f"Learn {name}", link=link, model=model.pk, user=membership.user_id, name=name)
+    return enqueue(
+        membership.team,
+        "personalise",
+        f"Learn {name}",
+        link=link,
+        model=model.pk,
+        user=membership.user_id,
+        name=name,
+    )

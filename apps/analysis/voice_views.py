@@ -22,13 +22,19 @@ def page(request: TeamRequest) -> HttpResponse:
     if request.method == "POST":
         return redirect(voice.start_teaching(request.membership, model))
     takes = {(take.emotion, take.sentence): take for take in voice.takes_of(request.membership)}
-    lessons = request.team.job_set.filter(kind="personalise", state=State.DONE, payload__user=request.user.pk)
+    lessons = request.team.job_set.filter(
+        kind="personalise", state=State.DONE, payload__user=request.user.pk
+    )
     context = {
         "model": model,
-        "models": request.team.model_set.filter(recipe__in=[recipe.name for recipe in ours.RECIPES]).only("name"),
+        "models": request.team.model_set.filter(
+            recipe__in=[recipe.name for recipe in ours.RECIPES]
+        ).values_list("name", flat=True),
         "sentences": voice.SENTENCES,
-        "rows": [(name, [takes.get((name, at)) for at in range(len(voice.SENTENCES))]) for name in model.manifest["labels"]],
-        "has_takes": bool(takes),
+        "rows": [
+            (name, [takes.get((name, at)) for at in range(len(voice.SENTENCES))])
+            for name in model.manifest["labels"]
+        ],
         "lesson": lessons.first(),
     }
     return render(request, "analysis/voice.html", context)
@@ -43,11 +49,16 @@ def add_take(request: TeamRequest) -> HttpResponse:
 
 @reads
 def take_audio(request: TeamRequest, pk: int) -> HttpResponseBase:
-    return ranged(request, "audio/wav", path=get_object_or_404(voice.takes_of(request.membership), pk=pk).path)
+    return ranged(
+        request, "audio/wav", path=get_object_or_404(voice.takes_of(request.membership), pk=pk).path
+    )
 
 
 @writes
 def delete_takes(request: TeamRequest) -> HttpResponse:
     voice.takes_of(request.membership).delete()
-    messages.success(request, "Your recordings are deleted. Models that were made from them stay until you delete those.")
+    messages.success(
+        request,
+        "Your recordings are deleted. Models that were made from them stay until you delete those.",
+    )
     return redirect("voice", request.team.pk)

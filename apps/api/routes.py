@@ -24,8 +24,8 @@ from apps.jobs import uploads
 from apps.jobs.models import Job
 from apps.registry import services as registry
 from apps.registry.models import Model
-from apps.teams.access import TeamRequest, named, owned
 from apps.registry.views import model_download
+from apps.teams.access import TeamRequest, named, owned
 from webser.engine.classifier import describe_clip
 from webser.engine.corpora.records import Choices
 from webser.engine.errors import WebserError
@@ -48,7 +48,9 @@ api = NinjaAPI(
 
 
 def refused(request: HttpRequest, error: Any) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error)}, status=400 if isinstance(error, WebserError) else 403)
+    return api.create_response(
+        request, {"detail": str(error)}, status=400 if isinstance(error, WebserError) else 403
+    )
 
 
 api.add_exception_handler(WebserError, refused)
@@ -62,15 +64,27 @@ def predict(request: TeamRequest, files: File[list[UploadedFile]], model: str = 
     classifier = registry.classifier_of(chosen)
     if not classifier.pipeline.front_end.ready():
         job = registry.start_preparing(chosen)
-        raise HttpError(503, f"The model's encoder is being fetched by job {job.pk}. Try again when that is done.")
-    return list((thread_map if len(files) > 1 else map)(lambda f: describe_clip(classifier, f.name, f.file), files))
+        raise HttpError(
+            503,
+            f"The model's encoder is being fetched by job {job.pk}. Try again when that is done.",
+        )
+    return list(
+        (thread_map if len(files) > 1 else map)(
+            lambda f: describe_clip(classifier, str(f.name), f), files
+        )
+    )
 
 
 @api.post("/recordings", response=list[s.RecordingOut], auth=member, tags=["speech"])
 def analyze(request: TeamRequest, body: s.AnalysisIn) -> Any:
     """Queue a timeline for each file of an upload."""
-    model, upload = registry.choose(request.team, body.model), uploads.mine(request.membership, body.upload)
-    return analysis.start_analyses(model, upload, channels=body.channels, frame_seconds=body.frame_seconds)
+    model, upload = (
+        registry.choose(request.team, body.model),
+        uploads.mine(request.membership, body.upload),
+    )
+    return analysis.start_analyses(
+        model, upload, channels=body.channels, frame_seconds=body.frame_seconds
+    )
 
 
 @api.get("/recordings/{int:pk}", response=s.RecordingOut, tags=["speech"])
@@ -84,13 +98,19 @@ def begin_upload(request: TeamRequest, body: s.UploadIn) -> Any:
     return {"id": upload.pk, "received": uploads.received(upload)}
 
 
-_RAW = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+_RAW = {
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    }
+}
 
 
 @api.put("/uploads/{int:pk}", auth=member, tags=["uploads"], openapi_extra=_RAW)
 def upload_slice(request: TeamRequest, pk: int, path: str, offset: int = 0) -> Any:
     """Send up to 16 MB of the file at `path`, from byte `offset` on."""
-    uploads.write_slice(uploads.mine(request.membership, pk), path=path, offset=offset, data=request.body)
+    uploads.write_slice(
+        uploads.mine(request.membership, pk), path=path, offset=offset, data=request.body
+    )
     return {}
 
 
@@ -101,7 +121,10 @@ def list_corpora(request: TeamRequest) -> Any:
 
 @api.post("/corpora", response=s.JobOut, auth=member, tags=["corpora"])
 def import_corpus(request: TeamRequest, body: s.CorpusIn) -> Any:
-    upload, choices = uploads.mine(request.membership, body.upload), Choices(body.fields, body.labels)
+    upload, choices = (
+        uploads.mine(request.membership, body.upload),
+        Choices(body.fields, body.labels),
+    )
     return corpora.start_import(request.team, upload, name=body.name, add=body.add, choices=choices)
 
 

@@ -30,7 +30,9 @@ class JobOut(Schema):
 class UploadIn(Schema):
     size: int = Field(description="Of all the files together, in bytes.")
     files: int = 1
-    fingerprint: Annotated[Text, Field(max_length=100, description="Give the same again to resume.")] = ""
+    fingerprint: Annotated[
+        Text, Field(max_length=100, description="Give the same again to resume.")
+    ] = ""
 
 
 class UploadOut(Schema):
@@ -42,7 +44,9 @@ class CorpusIn(Schema):
     upload: Id
     name: Text
     add: bool = False
-    fields: dict[Text, Text] = Field({}, description="Where the labels are, if the layout is not recognised.")
+    fields: dict[Text, Text] = Field(
+        {}, description="Where the labels are, if the layout is not recognised."
+    )
     labels: dict[Text, Text] = Field({}, description="Labels to rename.")
 
 
@@ -86,7 +90,9 @@ class ResultOut(Schema):
     recipe: str
     trained_on: str
     tested_on: str
-    protocol: str = Field(description="speakers, corpus, random or seen. Compare scores within one only.")
+    protocol: str = Field(
+        description="speakers, corpus, random or seen. Compare scores within one only."
+    )
     stress: str
     clips: int
     uar: float

@@ -55,7 +55,10 @@ class Clips(MadeElsewhere):
         return clip_sound(request, get_object_or_404(Clip, pk=pk))
 
     def listen(self, clip: Clip) -> str:
-        return format_html('<audio controls preload="none" src="{}"></audio>', reverse("admin:clip-audio", args=[clip.pk]))
+        return format_html(
+            '<audio controls preload="none" src="{}"></audio>',
+            reverse("admin:clip-audio", args=[clip.pk]),
+        )
 
     @admin.action(description="Exclude from training and tests", permissions=["change"])
     def leave_out(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:

@@ -27,7 +27,12 @@ class LayoutForm(forms.Form):
 
     def __init__(self, data: Any, values: dict[str, list[str]], guess: dict[str, str]) -> None:
         super().__init__(data, initial=guess)
-        choices = [("", "Not given"), *((name, f"{name}: {', '.join(seen[:3])}"[:70]) for name, seen in values.items())]
+        choices = [
+            ("", "Not given"),
+            *((name, f"{name}: {', '.join(seen[:3])}"[:70]) for name, seen in values.items()),
+        ]
         has_sheet = not all(map(is_path_field, values))
         for role in ROLES if has_sheet else ROLES[1:4]:
-            self.fields[role] = forms.ChoiceField(choices=choices, required=role in ("file", "emotion"))
+            self.fields[role] = forms.ChoiceField(
+                choices=choices, required=role in ("file", "emotion")
+            )

@@ -15,7 +15,7 @@ FLAGS = {
     "twin": "The same sound as another clip; never split from it",
     "silent": "Silent",
     "clipped": "Clipped",
-    "short": "Under half a second",
+    "short": "Very short: under 0.7 s",
 }
 _IMBALANCE = 3
 _CHARTED_SPEAKERS = 100
@@ -27,16 +27,22 @@ def _flag_clips(corpus: Corpus) -> None:
     used = clips.filter(excluded=False)
     sounds = used.order_by().values("digest")
     for flag, distinct in (("twin", Count("pk")), ("conflict", Count("emotion", distinct=True))):
-        used.filter(digest__in=sounds.annotate(n=distinct).filter(n__gt=1).values("digest")).update(flag=flag)
+        used.filter(digest__in=sounds.annotate(n=distinct).filter(n__gt=1).values("digest")).update(
+            flag=flag
+        )
 
 
 def _warnings(emotions: Counter[str], by_speaker: Counter[tuple[str, str]]) -> list[str]:
     warnings = []
     named = Counter({key: count for key, count in by_speaker.items() if key[0]})
     if unnamed := by_speaker.total() - named.total():
-        warnings.append(f"{unnamed:,} clips name no speaker, so scores will say that speakers may be shared.")
+        warnings.append(
+            f"{unnamed:,} clips name no speaker, so scores will say that speakers may be shared."
+        )
     if speaker_predicts_label(named):
-        warnings.append("Each speaker has nearly one emotion only, so a random split would measure the speaker.")
+        warnings.append(
+            "Each speaker has nearly one emotion only, so a random split would measure the speaker."
+        )
     if emotions:
         (common, most), (rare, least) = emotions.most_common()[0], emotions.most_common()[-1]
         if most > _IMBALANCE * least:
@@ -50,7 +56,9 @@ def _warnings(emotions: Counter[str], by_speaker: Counter[tuple[str, str]]) -> l
 def refresh(corpus: Corpus) -> None:
     """Recount after any change. Excluded clips count for nothing."""
     _flag_clips(corpus)
-    rows = list(corpus.clip_set.filter(excluded=False).values_list("speaker", "emotion", "seconds", "flag"))
+    rows = list(
+        corpus.clip_set.filter(excluded=False).values_list("speaker", "emotion", "seconds", "flag")
+    )
     by_speaker = Counter((speaker, emotion) for speaker, emotion, _, _ in rows)
     emotions = Counter(emotion for _, emotion, _, _ in rows)
     speakers = Counter(speaker for speaker, _, _, _ in rows)
@@ -64,7 +72,9 @@ def refresh(corpus: Corpus) -> None:
         "speakers": len(speakers.keys() - {""}),
         "emotions": [[name, emotions[name]] for name in ordered(emotions)],
         "charted_speakers": charted,
-        "by_speaker": [[name, [by_speaker[who, name] for who in charted]] for name in ordered(emotions)],
+        "by_speaker": [
+            [name, [by_speaker[who, name] for who in charted]] for name in ordered(emotions)
+        ],
         "durations": {"counts": counts.tolist(), "edges": edges.tolist()},
         "flags": sorted(Counter(flag for *_, flag in rows if flag).items()),
         "excluded": corpus.clip_set.filter(excluded=True).count(),

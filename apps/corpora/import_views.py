@@ -16,10 +16,16 @@ from webser.engine.emotions import EMOTIONS
 @edits
 def new(request: TeamRequest) -> HttpResponse:
     if request.method == "GET":
-        return render(request, "corpora/new.html", {"adding_to": request.GET.get("add", ""), "limits": services.limits()})
+        return render(
+            request,
+            "corpora/new.html",
+            {"adding_to": request.GET.get("add", ""), "limits": services.limits()},
+        )
     values = cleaned(ImportForm(request.POST))
     upload = uploads.mine(request.membership, values.pop("upload"))
-    return JsonResponse({"next": services.start_import(request.team, upload, **values).get_absolute_url()})
+    return JsonResponse(
+        {"next": services.start_import(request.team, upload, **values).get_absolute_url()}
+    )
 
 
 @writes
@@ -37,7 +43,13 @@ def layout(request: TeamRequest, pk: int) -> HttpResponse:
     form = LayoutForm(posted(request), values, job.result["guess"])
     if form.is_valid():
         pairs = zip(request.POST.getlist("label"), request.POST.getlist("means"), strict=False)
-        labels = {label: means for label, means in pairs if label != means and "\0" not in label + means}
+        labels = {
+            label: means for label, means in pairs if label != means and "\0" not in label + means
+        }
         retry(job, choices={"fields": form.cleaned_data, "labels": labels})
         return redirect(job)
-    return render(request, "corpora/layout.html", {"job": job, "form": form, "values": values, "emotions": EMOTIONS})
+    return render(
+        request,
+        "corpora/layout.html",
+        {"job": job, "form": form, "values": values, "emotions": EMOTIONS},
+    )

@@ -15,12 +15,16 @@ class Corpus(TeamOwned):
     licence = models.CharField(max_length=200, blank=True)
     language = models.CharField(max_length=100, blank=True)
     source = models.CharField(max_length=300, blank=True)
-    summary = models.JSONField(default=dict, help_text="Counts and health, renewed at every change.")
+    summary = models.JSONField(
+        default=dict, help_text="Counts and health, renewed at every change."
+    )
 
     class Meta:
         ordering = ("name",)
         verbose_name_plural = "corpora"
-        constraints = (models.UniqueConstraint(fields=["team", "name"], name="corpus_name_in_team"),)
+        constraints = (
+            models.UniqueConstraint(fields=["team", "name"], name="corpus_name_in_team"),
+        )
 
     def __str__(self) -> str:
         return self.name
@@ -39,13 +43,20 @@ class Clip(models.Model):
     speaker = models.CharField(max_length=100, blank=True)
     sex = models.CharField(max_length=100, blank=True)
     seconds = models.FloatField()
-    flag = models.CharField(max_length=10, blank=True, help_text="What the health report says of it.")
-    fault = models.CharField(max_length=10, blank=True, help_text="What is wrong with the sound itself.")
+    flag = models.CharField(
+        max_length=10, blank=True, help_text="What the health report says of it."
+    )
+    fault = models.CharField(
+        max_length=10, blank=True, help_text="What is wrong with the sound itself."
+    )
     excluded = models.BooleanField(default=False)
 
     class Meta:
         ordering = ("pk",)
-        indexes = tuple(models.Index(fields=["corpus", field]) for field in ("digest", "emotion", "speaker", "flag"))
+        indexes = tuple(
+            models.Index(fields=["corpus", field])
+            for field in ("digest", "emotion", "speaker", "flag")
+        )
 
     def __str__(self) -> str:
         return self.name

@@ -31,12 +31,19 @@ def limits() -> Limits:
 
 def _refuse_taken(team: Team, name: str) -> None:
     if team.corpus_set.filter(name=name).exists():
-        raise CorpusError(f"There is already a corpus named “{name}”. Choose another name, or add to it.")
+        raise CorpusError(
+            f"There is already a corpus named “{name}”. Choose another name, or add to it."
+        )
 
 
 @transaction.atomic
 def start_import(
-    team: Team, source: Upload | Path | None, *, name: str, add: bool = False, choices: Choices | None = None
+    team: Team,
+    source: Upload | Path | None,
+    *,
+    name: str,
+    add: bool = False,
+    choices: Choices | None = None,
 ) -> Job:
     """Queue an import from an upload, a path on this machine or, with `None`, RAVDESS's makers."""
     name = clean_name(name, "corpus")
@@ -74,13 +81,24 @@ def create_corpus(team: Team, name: str, layout: Layout) -> Corpus:
 
 
 @transaction.atomic
-def add_clips(corpus: Corpus, sounds: Sequence[Sound], store: Path, skipped: Iterable[Skipped] = ()) -> None:
+def add_clips(
+    corpus: Corpus, sounds: Sequence[Sound], store: Path, skipped: Iterable[Skipped] = ()
+) -> None:
     """Record ingested sounds, and move their files from `store` into the corpus."""
     clips = (
-        Clip(corpus_id=corpus.pk, name=s.name, digest=s.digest, emotion=s.entry.emotion, speaker=s.entry.speaker,
-             sex=s.entry.sex, seconds=s.seconds, fault=s.fault, flag=s.fault)
+        Clip(
+            corpus_id=corpus.pk,
+            name=s.name,
+            digest=s.digest,
+            emotion=s.entry.emotion,
+            speaker=s.entry.speaker,
+            sex=s.entry.sex,
+            seconds=s.seconds,
+            fault=s.fault,
+            flag=s.fault,
+        )
         for s in sounds
-    )  # fmt: skip
+    )
     create_in_batches(clips)
     create_in_batches(SkippedFile(corpus=corpus, **asdict(item)) for item in skipped)
     health.refresh(corpus)
@@ -100,9 +118,13 @@ def engine_clips(corpora: Iterable[Corpus]) -> list[engine.Clip]:
     clips = []
     for corpus in corpora:
         folder, origin = corpus.folder, corpus.origin
-        rows = corpus.clip_set.filter(excluded=False).values_list("digest", "emotion", "name", "speaker", "sex", "pk")
+        rows = corpus.clip_set.filter(excluded=False).values_list(
+            "digest", "emotion", "name", "speaker", "sex", "pk"
+        )
         clips += [
-            engine.Clip(stored_path(folder, digest), digest, emotion, name, speaker, sex, origin, pk)
+            engine.Clip(
+                stored_path(folder, digest), digest, emotion, name, speaker, sex, origin, pk
+            )
             for digest, emotion, name, speaker, sex, pk in rows
         ]
     return clips

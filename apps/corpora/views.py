@@ -24,12 +24,16 @@ from webser.engine.pictures import clip_pictures
 @reads
 def corpora(request: TeamRequest) -> HttpResponse:
     imports = request.team.job_set.filter(kind="import", state__in=(*ACTIVE, State.ASKING))
-    return render(request, "corpora/corpora.html", {"corpora": request.team.corpus_set.all(), "jobs": imports})
+    return render(
+        request, "corpora/corpora.html", {"corpora": request.team.corpus_set.all(), "jobs": imports}
+    )
 
 
 def _filtered(corpus: Corpus, request: TeamRequest) -> QuerySet[Clip]:
     query = request.GET
-    clips = corpus.clip_set.filter(**{key: query[key] for key in ("emotion", "speaker") if query.get(key)})
+    clips = corpus.clip_set.filter(
+        **{key: query[key] for key in ("emotion", "speaker") if query.get(key)}
+    )
     if flag := query.get("flag"):
         clips = clips.filter(excluded=True) if flag == "excluded" else clips.filter(flag=flag)
     return clips.filter(name__icontains=query["q"]) if query.get("q") else clips
@@ -75,7 +79,11 @@ def terms(request: TeamRequest, pk: int) -> HttpResponse:
 @writes
 def rename_label(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
-    services.relabel(corpus, corpus.clip_set.filter(emotion=request.POST.get("label")), request.POST.get("means", ""))
+    services.relabel(
+        corpus,
+        corpus.clip_set.filter(emotion=request.POST.get("label")),
+        request.POST.get("means", ""),
+    )
     return redirect(corpus)
 
 
@@ -85,7 +93,11 @@ def delete(request: TeamRequest, pk: int) -> HttpResponse:
     corpus, speaker = owned(request.team, Corpus, pk), request.GET.get("speaker")
     clips = corpus.clip_set.all() if speaker is None else corpus.clip_set.filter(speaker=speaker)
     if request.method == "GET":
-        return render(request, "corpora/delete.html", {"corpus": corpus, "speaker": speaker, "clips": clips.count()})
+        return render(
+            request,
+            "corpora/delete.html",
+            {"corpus": corpus, "speaker": speaker, "clips": clips.count()},
+        )
     if speaker is None:
         services.delete_corpus(corpus)
         return redirect("corpora", request.team.pk)
@@ -95,7 +107,9 @@ def delete(request: TeamRequest, pk: int) -> HttpResponse:
 
 
 def _clip(request: TeamRequest, pk: int) -> Clip:
-    return get_object_or_404(Clip.objects.select_related("corpus"), corpus__team=request.team, pk=pk)
+    return get_object_or_404(
+        Clip.objects.select_related("corpus"), corpus__team=request.team, pk=pk
+    )
 
 
 @team_view(get=Role.VIEWER, post=Role.MEMBER)

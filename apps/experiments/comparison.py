@@ -10,8 +10,11 @@ from webser.engine.metrics import paired_difference
 def described(run: Run) -> dict[str, str]:
     """A run's settings as text, by name."""
     spec = run.spec
-    split = {"speakers": f"{spec['folds']} speaker folds" if spec["folds"] else "one speaker out",
-             "random": "random 80/20", "corpus": "other corpora"}  # fmt: skip
+    split = {
+        "speakers": f"{spec['folds']} speaker folds" if spec["folds"] else "one speaker out",
+        "random": "random 80/20",
+        "corpus": "other corpora",
+    }
     return {
         "recipe": run.recipe,
         "trained on": run.trained_on,
@@ -30,15 +33,23 @@ def differing_settings(runs: Sequence[Run]) -> list[tuple[str, list[str]]]:
 
 def recall_changes(results: Sequence[Result]) -> list[tuple[str, list[dict[str, float | None]]]]:
     """Per class, each result's recall and how far that is from the first result's."""
-    recalls = [{row["name"]: row["recall"] for row in result.scores["classes"]} for result in results]
+    recalls = [
+        {row["name"]: row["recall"] for row in result.scores["classes"]} for result in results
+    ]
     first = recalls[0]
     return [
-        (name, [
-            {"recall": own.get(name), "change": own[name] - first[name] if name in own and name in first else None}
-            for own in recalls
-        ])
+        (
+            name,
+            [
+                {
+                    "recall": own.get(name),
+                    "change": own[name] - first[name] if name in own and name in first else None,
+                }
+                for own in recalls
+            ],
+        )
         for name in dict.fromkeys(name for own in recalls for name in own)
-    ]  # fmt: skip
+    ]
 
 
 def paired_test(first: Result, second: Result) -> dict[str, Any] | None:
@@ -46,11 +57,18 @@ def paired_test(first: Result, second: Result) -> dict[str, Any] | None:
     if first.protocol != second.protocol or first.scores["labels"] != second.scores["labels"]:
         return None
     theirs, ours = (
-        {row[:-1]: row[-1] for row in result.prediction_set.values_list("digest", "truth", "origin", "speaker", "name", "predicted")}
+        {
+            row[:-1]: row[-1]
+            for row in result.prediction_set.values_list(
+                "digest", "truth", "origin", "speaker", "name", "predicted"
+            )
+        }
         for result in (first, second)
     )
     shared = sorted(theirs.keys() & ours.keys())
     if not shared:
         return None
     speakers = [f"{origin}/{speaker}" if speaker else "" for _, _, origin, speaker, _ in shared]
-    return paired_difference([key[1] for key in shared], [theirs[k] for k in shared], [ours[k] for k in shared], speakers)
+    return paired_difference(
+        [key[1] for key in shared], [theirs[k] for k in shared], [ours[k] for k in shared], speakers
+    )

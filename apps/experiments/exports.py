@@ -9,14 +9,39 @@ from webser.engine.sheets import to_csv
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+    }
 )
 
 
 def table_csv(table: Table) -> str:
-    header = ["model", "recipe", "trained on", "tested on", "protocol", "classes", "clips", table.metric]
+    header = [
+        "model",
+        "recipe",
+        "trained on",
+        "tested on",
+        "protocol",
+        "classes",
+        "clips",
+        table.metric,
+    ]
     rows = [
-        [row.name, row.recipe, row.trained_on, c.tested_on, c.protocol_title, c.classes, cell["clips"], cell["score"]]
+        [
+            row.name,
+            row.recipe,
+            row.trained_on,
+            c.tested_on,
+            c.protocol_title,
+            c.classes,
+            cell["clips"],
+            cell["score"],
+        ]
         for row in table.rows
         for c, cell in zip(table.columns, row.cells, strict=True)
         if cell
@@ -37,7 +62,11 @@ def table_latex(table: Table) -> str:
             rf"\begin{{tabular}}{{ll{'r' * len(table.columns)}}}",
             r"\toprule",
             line("", "", *(column.protocol_title for column in table.columns)),
-            line("Model", "Trained on", *(f"{c.tested_on} ({c.classes} classes)" for c in table.columns)),
+            line(
+                "Model",
+                "Trained on",
+                *(f"{c.tested_on} ({c.classes} classes)" for c in table.columns),
+            ),
             r"\midrule",
             *(line(row.name, row.trained_on, *map(score, row.cells)) for row in table.rows),
             r"\bottomrule",
@@ -49,12 +78,19 @@ def table_latex(table: Table) -> str:
 def predictions_csv(result: Result) -> str:
     fields = ("origin", "name", "speaker", "fold", "truth", "predicted", "probabilities")
     rows = result.prediction_set.order_by("origin", "name").values_list(*fields)
-    header = ["corpus", "file", *fields[2:-1], *(f"p({label})" for label in result.scores["labels"])]
+    header = [
+        "corpus",
+        "file",
+        *fields[2:-1],
+        *(f"p({label})" for label in result.scores["labels"]),
+    ]
     return to_csv([header, *([*row[:-1], *row[-1]] for row in rows)])
 
 
 def folds_csv(partition: Partition) -> str:
     """A fold file that repeats this split."""
     pairs = zip(partition.clips, partition.fold_of, strict=True)
-    rows = sorted((clip.origin, clip.name, clip.speaker, str(fold or TRAIN_ONLY)) for clip, fold in pairs)
+    rows = sorted(
+        (clip.origin, clip.name, clip.speaker, str(fold or TRAIN_ONLY)) for clip, fold in pairs
+    )
     return to_csv([("corpus", "file", "speaker", "fold"), *rows])

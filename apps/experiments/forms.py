@@ -22,7 +22,9 @@ _PROTOCOLS = {
 
 
 def _checkboxes(names: list[str], **options: Any) -> forms.Field:
-    return forms.MultipleChoiceField(choices=[(n, n) for n in names], widget=forms.CheckboxSelectMultiple, **options)
+    return forms.MultipleChoiceField(
+        choices=[(n, n) for n in names], widget=forms.CheckboxSelectMultiple, **options
+    )
 
 
 def _setting_field(name: str, initial: Any) -> forms.Field:
@@ -31,28 +33,45 @@ def _setting_field(name: str, initial: Any) -> forms.Field:
     if setting.kind is bool:
         return forms.BooleanField(required=False, **common)
     if setting.kind is int:
-        return forms.IntegerField(min_value=int(setting.least), max_value=int(setting.greatest), **common)
+        return forms.IntegerField(
+            min_value=int(setting.least), max_value=int(setting.greatest), **common
+        )
     return forms.FloatField(min_value=setting.least, max_value=setting.greatest, **common)
 
 
 class RunForm(forms.Form):
-    protocol = forms.ChoiceField(label="Score it on", choices=_PROTOCOLS, initial="speakers", widget=forms.RadioSelect)
-    folds = forms.IntegerField(min_value=0, initial=DEFAULT_FOLDS, help_text="0 leaves one speaker out at a time.")
-    fold_file = forms.FileField(required=False, help_text="Or your own folds: a sheet of speaker and fold.")
-    name = forms.CharField(label="Model name", max_length=100, required=False, help_text="By default, the recipe's.")
+    protocol = forms.ChoiceField(
+        label="Score it on", choices=_PROTOCOLS, initial="speakers", widget=forms.RadioSelect
+    )
+    folds = forms.IntegerField(
+        min_value=0, initial=DEFAULT_FOLDS, help_text="0 leaves one speaker out at a time."
+    )
+    fold_file = forms.FileField(
+        required=False, help_text="Or your own folds: a sheet of speaker and fold."
+    )
+    name = forms.CharField(
+        label="Model name", max_length=100, required=False, help_text="By default, the recipe's."
+    )
     seed = forms.IntegerField(min_value=0, initial=0)
     noise = forms.FileField(
-        required=False, help_text="Your own background noise, up to 15 MB, for augmentation and stress tests."
+        required=False,
+        help_text="Your own background noise, up to 15 MB, for augmentation and stress tests.",
     )
-    stress = forms.BooleanField(label="Also score on telephone, noisy, reverberant and quiet sound", required=False)
+    stress = forms.BooleanField(
+        label="Also score on telephone, noisy, reverberant and quiet sound", required=False
+    )
     needs_gpu = forms.BooleanField(label="Wait for a worker with a GPU", required=False)
 
-    def __init__(self, request: HttpRequest, team: Team, recipe: Recipe, *, cpu_preset: bool) -> None:
+    def __init__(
+        self, request: HttpRequest, team: Team, recipe: Recipe, *, cpu_preset: bool
+    ) -> None:
         super().__init__(posted(request), request.FILES or None)
         self.recipe = recipe
         self.summaries = dict(team.corpus_set.values_list("name", "summary"))
         names = list(self.summaries)
-        emotions = ordered(name for summary in self.summaries.values() for name, _ in summary["emotions"])
+        emotions = ordered(
+            name for summary in self.summaries.values() for name, _ in summary["emotions"]
+        )
         chosen = request.GET.getlist("corpus") or names[:1]
         self.fields["corpora"] = _checkboxes(names, label="Train on", initial=chosen)
         self.fields["test_corpora"] = _checkboxes(names, label="Also test on", required=False)
@@ -74,10 +93,14 @@ class RunForm(forms.Form):
 
     def estimate_seconds(self) -> float:
         """For the values on show, whether or not they have been sent yet."""
-        values = self.cleaned_data if self.is_valid() else {field.name: field.initial for field in self}
+        values = (
+            self.cleaned_data if self.is_valid() else {field.name: field.initial for field in self}
+        )
         summaries = [self.summaries[name] for name in values["corpora"] if name in self.summaries]
         speakers = sum(summary["speakers"] for summary in summaries) or DEFAULT_FOLDS
         folds = {"speakers": min(values["folds"] or speakers, speakers), "random": 1, "corpus": 0}
         settings = {name: values[name] for name in self.recipe.defaults}
         clips = sum(summary["clips"] for summary in summaries)
-        return self.recipe.estimate_seconds(settings, clips=clips, fits=folds[values["protocol"]] + 1)
+        return self.recipe.estimate_seconds(
+            settings, clips=clips, fits=folds[values["protocol"]] + 1
+        )

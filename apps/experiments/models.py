@@ -1,6 +1,7 @@
 """Runs, their results and every prediction. A result stays whole when its model or corpus goes."""
 
 from pathlib import Path
+from typing import Any
 
 from django.db import models
 
@@ -49,10 +50,14 @@ class Result(TeamOwned):
     recipe = models.CharField(max_length=50)
     trained_on = models.TextField()
     tested_on = models.TextField()
-    layout = models.CharField(max_length=20, blank=True, help_text="Of the test corpus, if it is one.")
+    layout = models.CharField(
+        max_length=20, blank=True, help_text="Of the test corpus, if it is one."
+    )
     protocol = models.CharField(max_length=20, choices=PROTOCOLS)
     stress = models.CharField(max_length=20, choices=STRESSES, blank=True)
-    held_out = models.BooleanField(help_text="From the run's folds, rather than from its final model.")
+    held_out = models.BooleanField(
+        help_text="From the run's folds, rather than from its final model."
+    )
     clips = models.IntegerField()
     classes = models.IntegerField()
     uar = models.FloatField()
@@ -67,6 +72,10 @@ class Result(TeamOwned):
 
     def __str__(self) -> str:
         return f"{self.name} on {self.tested_on}"
+
+    @property
+    def matrix(self) -> dict[str, Any]:
+        return {key: self.scores[key] for key in ("labels", "confusion")}
 
 
 class Prediction(models.Model):

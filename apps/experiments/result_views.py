@@ -73,7 +73,9 @@ def compare(request: TeamRequest) -> HttpResponse:
     chosen = numbers(request.GET.getlist("result"))[:100]
     results = list(request.team.result_set.filter(pk__in=chosen).select_related("run"))
     if not 2 <= len(results) <= _MAX_COMPARED:
-        raise WebserError(f"Tick two to {_MAX_COMPARED} scores in the results table to compare them.")
+        raise WebserError(
+            f"Tick two to {_MAX_COMPARED} scores in the results table to compare them."
+        )
     runs = list(dict.fromkeys(result.run for result in results if result.run))
     context = {
         "results": results,

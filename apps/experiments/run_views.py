@@ -19,7 +19,9 @@ from webser.engine.recipes import DEFAULT_RECIPE, FAMILIES, RECIPES
 
 @reads
 def runs(request: TeamRequest) -> HttpResponse:
-    runs = request.team.run_set.select_related("job").defer("spec", "curves", "job__payload", "job__result")
+    runs = request.team.run_set.select_related("job").defer(
+        "spec", "curves", "job__payload", "job__result"
+    )
     return render(request, "experiments/runs.html", {"page": page_of(request, runs)})
 
 
@@ -35,7 +37,9 @@ def new(request: TeamRequest) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             noise = form.cleaned_data["noise"]
-            return redirect(services.start_run(request.team, form.spec(), noise=noise.read() if noise else None))
+            return redirect(
+                services.start_run(request.team, form.spec(), noise=noise.read() if noise else None)
+            )
     context = {"form": form, "recipe": recipe, "families": FAMILIES, "cpu_preset": cpu_preset}
     return render(request, "experiments/new.html", context)
 

@@ -60,7 +60,9 @@ def start_run(team: Team, spec: RunSpec, *, noise: bytes | None = None, paper: s
             team=team,
             name=name,
             recipe=recipe.name,
-            spec=spec.model_copy(update={"settings": settings, "name": name}).model_dump(mode="json"),
+            spec=spec.model_copy(update={"settings": settings, "name": name}).model_dump(
+                mode="json"
+            ),
             trained_on=" + ".join(corpus.name for corpus in corpora),
             paper=paper,
         )
@@ -117,12 +119,19 @@ def start_paper(team: Team, key: str, *, cpu_preset: bool) -> list[Run]:
 @transaction.atomic
 def start_grid(team: Team, recipe: str) -> list[Run]:
     """Train on each corpus in turn, and test on its unseen speakers and on all the others."""
-    emotions = {corpus.name: set(dict(corpus.summary["emotions"])) for corpus in team.corpus_set.all()}
+    emotions = {
+        corpus.name: set(dict(corpus.summary["emotions"])) for corpus in team.corpus_set.all()
+    }
     if len(emotions) < 2:
         raise ExperimentError("This needs at least two corpora. Import another.")
-    others = {name: [o for o in emotions if o != name and emotions[o] & emotions[name]] for name in emotions}
+    others = {
+        name: [o for o in emotions if o != name and emotions[o] & emotions[name]]
+        for name in emotions
+    }
     return [
-        start_run(team, RunSpec(recipe=recipe, corpora=[name], test_corpora=others[name], cpu_preset=True))
+        start_run(
+            team, RunSpec(recipe=recipe, corpora=[name], test_corpora=others[name], cpu_preset=True)
+        )
         for name in emotions
     ]
 
@@ -131,7 +140,9 @@ def start_evaluation(model: Model, corpus: Corpus, *, stress: bool = False) -> J
     require_known_emotions(model.manifest["labels"], dict(corpus.summary["emotions"]))
     title = f"{'Stress-test' if stress else 'Test'} {model} on {corpus}"
     link = model.get_absolute_url()
-    return enqueue(model.team, "evaluate", title, link=link, model=model.pk, corpus=corpus.pk, stress=stress)
+    return enqueue(
+        model.team, "evaluate", title, link=link, model=model.pk, corpus=corpus.pk, stress=stress
+    )
 
 
 @transaction.atomic
@@ -167,7 +178,9 @@ def store_result(
         **{name: scores[name] for name in ("clips", "uar", "accuracy", "macro_f1")},
     )
     # Clips may have been deleted while the run was going.
-    existing = set(Clip.objects.filter(corpus__in=[c.pk for c in corpora]).values_list("pk", flat=True))
+    existing = set(
+        Clip.objects.filter(corpus__in=[c.pk for c in corpora]).values_list("pk", flat=True)
+    )
     predictions = (
         Prediction(
             result=result,

@@ -19,17 +19,21 @@ class RunSpec(BaseModel):
 
     recipe: str = DEFAULT_RECIPE
     corpora: Annotated[list[str], Field(min_length=1)]
-    name: str = Field("", description="Of the model. By default, the recipe's.")
+    name: str = Field(default="", description="Of the model. By default, the recipe's.")
     protocol: Literal["speakers", "random", "corpus"] = "speakers"
-    folds: int = Field(DEFAULT_FOLDS, ge=0, le=1_000, description="0 leaves one speaker out at a time.")
+    folds: int = Field(
+        default=DEFAULT_FOLDS, ge=0, le=1_000, description="0 leaves one speaker out at a time."
+    )
     fold_file: FoldFile | None = None
-    test_corpora: list[str] = Field([], description="Further corpora to test the final model on.")
-    emotions: list[str] = Field([], description="The classes to keep. By default, all.")
+    test_corpora: list[str] = Field(
+        default=[], description="Further corpora to test the final model on."
+    )
+    emotions: list[str] = Field(default=[], description="The classes to keep. By default, all.")
     settings: dict[str, bool | int | float | str] = {}
     cpu_preset: bool = False
-    seed: int = Field(0, ge=0, lt=2**31)
-    stress: bool = Field(False, description="Also score the folds on degraded sound.")
-    keep_model: bool = Field(True, description="Refit on all clips, for serving.")
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    stress: bool = Field(default=False, description="Also score the folds on degraded sound.")
+    keep_model: bool = Field(default=True, description="Refit on all clips, for serving.")
     needs_gpu: bool = False
 
     @classmethod
@@ -49,12 +53,18 @@ class RunSpec(BaseModel):
     def partition(self, team: Team) -> Partition:
         """The clips and folds, as the corpora stand now."""
         if self.folds == 1:
-            raise ExperimentError("One fold leaves nothing to train on. Use 2 or more, or 0 for one speaker out.")
+            raise ExperimentError(
+                "One fold leaves nothing to train on. Use 2 or more, or 0 for one speaker out."
+            )
         if self.fold_file and self.protocol != "speakers":
-            raise ExperimentError("A fold file sets the split itself. Leave the protocol at speakers.")
+            raise ExperimentError(
+                "A fold file sets the split itself. Leave the protocol at speakers."
+            )
         if self.protocol == "corpus" and not self.test_corpora:
             raise ExperimentError("The unseen-corpus protocol needs a corpus to test on.")
         if self.test_corpora and not self.keep_model:
             raise ExperimentError("A test on another corpus needs the final model. Keep it.")
         clips = keep_emotions(engine_clips(self.training_corpora(team)), self.emotions)
-        return partition(clips, self.protocol, folds=self.folds, fold_file=self.fold_file, seed=self.seed)
+        return partition(
+            clips, self.protocol, folds=self.folds, fold_file=self.fold_file, seed=self.seed
+        )

@@ -24,19 +24,30 @@ def _queued(request: TeamRequest, runs: list[Run]) -> HttpResponse:
 @reads
 def papers(request: TeamRequest) -> HttpResponse:
     results = request.team.result_set.filter(run__paper__in=PAPERS, stress="")
-    latest = {(r["recipe"], r["layout"]): r for r in results.values("pk", "recipe", "layout", "accuracy", "clips")}
+    latest = {
+        (r["recipe"], r["layout"]): r
+        for r in results.values("pk", "recipe", "layout", "accuracy", "clips")
+    }
     tables: list[dict[str, Any]] = []
     for key, paper in PAPERS.items():
         layouts = (*paper.trained_on, *paper.tested_on)
-        tables.append({
-            "key": key,
-            "title": paper.title,
-            "columns": [(_TITLES[name], name in paper.trained_on) for name in layouts],
-            "rows": [
-                (recipe, [(recipe.published.get(name), latest.get((recipe.name, name))) for name in layouts])
-                for recipe in paper.recipes
-            ],
-        })  # fmt: skip
+        tables.append(
+            {
+                "key": key,
+                "title": paper.title,
+                "columns": [(_TITLES[name], name in paper.trained_on) for name in layouts],
+                "rows": [
+                    (
+                        recipe,
+                        [
+                            (recipe.published.get(name), latest.get((recipe.name, name)))
+                            for name in layouts
+                        ],
+                    )
+                    for recipe in paper.recipes
+                ],
+            }
+        )
     return render(request, "experiments/papers.html", {"tables": tables})
 
 
@@ -44,7 +55,9 @@ def papers(request: TeamRequest) -> HttpResponse:
 def run_paper(request: TeamRequest, key: str) -> HttpResponse:
     if key not in PAPERS:
         raise Http404
-    return _queued(request, services.start_paper(request.team, key, cpu_preset="cpu" in request.POST))
+    return _queued(
+        request, services.start_paper(request.team, key, cpu_preset="cpu" in request.POST)
+    )
 
 
 @team_view(get=Role.VIEWER, post=Role.MEMBER)
@@ -53,8 +66,13 @@ def grid(request: TeamRequest) -> HttpResponse:
     if request.method == "POST":
         return _queued(request, services.start_grid(request.team, recipe))
     names = list(request.team.corpus_set.values_list("name", flat=True))
-    results = request.team.result_set.filter(recipe=recipe, stress="", protocol__in=("speakers", "corpus"))
-    latest = {(r["trained_on"], r["tested_on"]): r for r in results.values("trained_on", "tested_on", "uar", "clips")}
+    results = request.team.result_set.filter(
+        recipe=recipe, stress="", protocol__in=("speakers", "corpus")
+    )
+    latest = {
+        (r["trained_on"], r["tested_on"]): r
+        for r in results.values("trained_on", "tested_on", "uar", "clips")
+    }
     cells = [[latest.get((trained, tested)) for tested in names] for trained in names]
     context = {
         "recipe": recipe,

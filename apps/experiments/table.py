@@ -10,7 +10,18 @@ from apps.experiments.models import Result
 from webser.engine.evaluation import PROTOCOLS
 
 METRICS = {"uar": "UAR", "accuracy": "Accuracy", "macro_f1": "Macro-F1"}
-_FIELDS = ("pk", "run_id", "model_id", "name", "recipe", "trained_on", "tested_on", "protocol", "classes", "clips")
+_FIELDS = (
+    "pk",
+    "run_id",
+    "model_id",
+    "name",
+    "recipe",
+    "trained_on",
+    "tested_on",
+    "protocol",
+    "classes",
+    "clips",
+)
 
 
 class Column(NamedTuple):
@@ -59,8 +70,12 @@ def _rows(results: Iterable[dict[str, Any]]) -> list[Row]:
     for result in results:
         key = (result["run_id"],) if result["run_id"] else (result["model_id"], result["name"])
         if key not in rows:
-            rows[key] = Row(*(result[name] for name in ("name", "recipe", "trained_on", "run_id", "model_id")))
-        rows[key].by_column[Column(result["protocol"], result["tested_on"], result["classes"])] = result
+            rows[key] = Row(
+                *(result[name] for name in ("name", "recipe", "trained_on", "run_id", "model_id"))
+            )
+        rows[key].by_column[Column(result["protocol"], result["tested_on"], result["classes"])] = (
+            result
+        )
     return list(rows.values())[::-1]
 
 
@@ -68,13 +83,19 @@ def build(results: QuerySet[Result], query: Mapping[str, Any]) -> Table:
     """`query` may hold `q`, `recipe`, `corpus`, `protocol`, `metric` and `sort`, as in the page's address."""
     metric = query["metric"] if query.get("metric") in METRICS else "uar"
     filters = {"recipe": "recipe", "corpus": "tested_on", "protocol": "protocol"}
-    results = results.filter(stress="", **{name: query[key] for key, name in filters.items() if query.get(key)})
+    results = results.filter(
+        stress="", **{name: query[key] for key, name in filters.items() if query.get(key)}
+    )
     if text := query.get("q"):
         results = results.filter(Q(name__icontains=text) | Q(trained_on__icontains=text))
     rows = _rows(results.values(*_FIELDS, metric))
     columns = sorted(
         {column for row in rows for column in row.by_column},
-        key=lambda column: (list(PROTOCOLS).index(column.protocol), column.tested_on, -column.classes),
+        key=lambda column: (
+            list(PROTOCOLS).index(column.protocol),
+            column.tested_on,
+            -column.classes,
+        ),
     )
     for column in columns:
         cells = [row.by_column[column] for row in rows if column in row.by_column]

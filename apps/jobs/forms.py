@@ -5,7 +5,7 @@ from django import forms
 
 class BeginUpload(forms.Form):
     size = forms.IntegerField()
-    files = forms.IntegerField()
+    count = forms.IntegerField()
     fingerprint = forms.CharField(max_length=100, required=False)
 
 
@@ -17,4 +17,6 @@ class Slice(forms.Form):
 class UploadedForm(forms.Form):
     """For forms whose files upload.js has sent ahead."""
 
-    upload = forms.IntegerField(widget=forms.HiddenInput, error_messages={"required": "Choose a file first."})
+    upload = forms.IntegerField(
+        widget=forms.HiddenInput, error_messages={"required": "Choose a file first."}
+    )

@@ -31,9 +31,13 @@ class Lease:
         now = timezone.now()
         with transaction.atomic():
             won = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
-                state=State.RUNNING, attempt=F("attempt") + 1, started=now, heartbeat=now,
-                stage="Starting", seconds_left=None,
-            )  # fmt: skip
+                state=State.RUNNING,
+                attempt=F("attempt") + 1,
+                started=now,
+                heartbeat=now,
+                stage="Starting",
+                seconds_left=None,
+            )
             return cls(Job.objects.get(pk=job_id)) if won else None
 
     @property
@@ -57,7 +61,10 @@ class Lease:
 
     def _seconds_left(self) -> float | None:
         """From the recent pace, once there is one. Cached steps at the start would flatter it."""
-        (then, before), (now, fraction) = self._reports[min(2, len(self._reports) - 1)], self._reports[-1]
+        (then, before), (now, fraction) = (
+            self._reports[min(2, len(self._reports) - 1)],
+            self._reports[-1],
+        )
         if now - then < 2 or fraction - before < 1e-4:
             return None
         return (1 - fraction) * (now - then) / (fraction - before)

@@ -66,7 +66,11 @@ class Job(TeamOwned):
 
     @property
     def seconds_taken(self) -> float | None:
-        return (self.finished - self.started).total_seconds() if self.started and self.finished else None
+        return (
+            (self.finished - self.started).total_seconds()
+            if self.started and self.finished
+            else None
+        )
 
     @property
     def lacks_worker(self) -> bool:
@@ -74,7 +78,9 @@ class Job(TeamOwned):
         adrift = self.state == State.RUNNING and self.heartbeat and self.heartbeat < lease_horizon()
         if self.state != State.QUEUED and not adrift:
             return False
-        return not Worker.objects.filter(seen__gt=lease_horizon(), queues__contains=self.queue).exists()
+        return not Worker.objects.filter(
+            seen__gt=lease_horizon(), queues__contains=self.queue
+        ).exists()
 
 
 class Worker(models.Model):

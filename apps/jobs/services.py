@@ -22,8 +22,12 @@ _KEEP_LEFTOVERS = timedelta(days=3)
 _RESEND_WHEN_BUSY = timedelta(minutes=10)
 
 
-def enqueue(team: Team, kind: str, title: str, *, queue: str = "default", link: str = "", **payload: Any) -> Job:
-    job = Job.objects.create(team=team, kind=kind, title=title, queue=queue, link=link, payload=payload)
+def enqueue(
+    team: Team, kind: str, title: str, *, queue: str = "default", link: str = "", **payload: Any
+) -> Job:
+    job = Job.objects.create(
+        team=team, kind=kind, title=title, queue=queue, link=link, payload=payload
+    )
     transaction.on_commit(lambda: _send(job))
     return job
 
@@ -43,14 +47,18 @@ def _send(job: Job) -> None:
     try:
         celery = _celery()
         celery.app.send_task(celery.RUN_JOB, [job.pk], queue=job.queue, retry=False)
-    except Exception as error:  # Each transport has its own errors, and the row is safe whichever it is.
+    except (
+        Exception
+    ) as error:  # Each transport has its own errors, and the row is safe whichever it is.
         log.warning("Job %s will be sent again later, as the broker failed: %s", job.pk, error)
 
 
 def cancel(job: Job) -> None:
     """A waiting job ends at once. A running one is flagged, and its worker stops it."""
     this = Job.objects.filter(pk=job.pk)
-    unattended = Q(state__in=(State.QUEUED, State.ASKING)) | Q(state=State.RUNNING, heartbeat__lt=lease_horizon())
+    unattended = Q(state__in=(State.QUEUED, State.ASKING)) | Q(
+        state=State.RUNNING, heartbeat__lt=lease_horizon()
+    )
     this.filter(unattended).update(state=State.CANCELLED, finished=timezone.now())
     this.filter(state=State.RUNNING).update(cancelling=True)
 
@@ -58,7 +66,14 @@ def cancel(job: Job) -> None:
 def retry(job: Job, **answers: Any) -> None:
     """Queue a job again, with any answers added to its payload. It resumes from its checkpoints."""
     stopped = Job.objects.filter(pk=job.pk, state__in=(State.FAILED, State.CANCELLED, State.ASKING))
-    fresh = {"crashes": 0, "cancelling": False, "error": "", "stage": "", "progress": 0, "finished": None}
+    fresh = {
+        "crashes": 0,
+        "cancelling": False,
+        "error": "",
+        "stage": "",
+        "progress": 0,
+        "finished": None,
+    }
     if not stopped.update(state=State.QUEUED, payload=job.payload | answers, **fresh):
         raise WebserError("Only a job that has failed or was cancelled can be retried.")
     transaction.on_commit(lambda: _send(job))
@@ -68,15 +83,22 @@ def crashed(jobs: QuerySet[Job], reason: str) -> None:
     """Deal with running jobs whose process is gone: try again, but not for ever."""
     running, now = jobs.filter(state=State.RUNNING), timezone.now()
     running.filter(cancelling=True).update(state=State.CANCELLED, finished=now)
-    running.filter(crashes__gte=MAX_CRASHES - 1).update(state=State.FAILED, error=reason, finished=now)
-    running.update(state=State.QUEUED, crashes=F("crashes") + 1, sent=None, stage="Interrupted; will resume")
+    running.filter(crashes__gte=MAX_CRASHES - 1).update(
+        state=State.FAILED, error=reason, finished=now
+    )
+    running.update(
+        state=State.QUEUED, crashes=F("crashes") + 1, sent=None, stage="Interrupted; will resume"
+    )
 
 
 def take_back() -> None:
     """Free the jobs whose worker has fallen silent."""
     expired = Job.objects.filter(state=State.RUNNING, heartbeat__lt=lease_horizon())
     if expired.exists():
-        crashed(expired, f"Its worker stopped {MAX_CRASHES} times while running it. Check its log, then retry.")
+        crashed(
+            expired,
+            f"Its worker stopped {MAX_CRASHES} times while running it. Check its log, then retry.",
+        )
 
 
 def reconcile() -> None:
@@ -85,9 +107,17 @@ def reconcile() -> None:
     horizon = lease_horizon()
     busy = Job.objects.filter(state=State.RUNNING).values("queue")
     # Behind a long training a job is expected to wait, and repeats would pile up in the broker.
-    overdue = Q(sent__lt=horizon) & ~Q(queue__in=busy) | Q(sent__lt=timezone.now() - _RESEND_WHEN_BUSY)
-    served = {queue for worker in Worker.objects.filter(seen__gt=horizon) for queue in worker.queues.split(",")}
-    for job in Job.objects.filter(Q(sent=None) | overdue, state=State.QUEUED, queue__in=served).reverse():
+    overdue = Q(sent__lt=horizon) & ~Q(queue__in=busy) | Q(
+        sent__lt=timezone.now() - _RESEND_WHEN_BUSY
+    )
+    served = {
+        queue
+        for worker in Worker.objects.filter(seen__gt=horizon)
+        for queue in worker.queues.split(",")
+    }
+    for job in Job.objects.filter(
+        Q(sent=None) | overdue, state=State.QUEUED, queue__in=served
+    ).reverse():
         _send(job)
 
 
@@ -97,6 +127,8 @@ def sweep() -> None:
     needed = [job.payload.get("upload") for job in Job.objects.filter(state__in=ACTIVE)]
     Upload.objects.filter(touched__lt=long_ago).exclude(pk__in=filter(None, needed)).delete()
     with_files = [path.name for path in settings.HOME.glob("teams/*/job/*") if path.name.isdigit()]
-    for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(state__in=ACTIVE):
+    for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(
+        state__in=ACTIVE
+    ):
         shutil.rmtree(job.folder, ignore_errors=True)
     Worker.objects.filter(seen__lt=long_ago).delete()

@@ -24,15 +24,21 @@ def begin(membership: Membership, *, size: int, files: int, fingerprint: str = "
             f"{settings.MAX_UPLOAD_BYTES / 1e9:g} GB. Send it in parts, or use `webser import`."
         )
     same = {"team": membership.team, "user": membership.user, "size": size, "files": files}
-    if fingerprint and (found := Upload.objects.filter(**same, fingerprint=fingerprint, sealed=False).first()):
+    if fingerprint and (
+        found := Upload.objects.filter(**same, fingerprint=fingerprint, sealed=False).first()
+    ):
         return found
     if size > shutil.disk_usage(settings.HOME).free:
-        raise WebserError("The server's disk has no room for this upload. Ask its operator to free some.")
+        raise WebserError(
+            "The server's disk has no room for this upload. Ask its operator to free some."
+        )
     return Upload.objects.create(**same, fingerprint=fingerprint)
 
 
 def mine(membership: Membership, pk: int) -> Upload:
-    return get_object_or_404(Upload, team=membership.team, user=membership.user, pk=pk, sealed=False)
+    return get_object_or_404(
+        Upload, team=membership.team, user=membership.user, pk=pk, sealed=False
+    )
 
 
 def received(upload: Upload) -> dict[str, int]:
@@ -49,7 +55,10 @@ def write_slice(upload: Upload, *, path: str, offset: int, data: bytes) -> None:
     growth = max(0, offset + len(data) - had)
     if not 0 <= offset <= had:
         raise WebserError(f"“{path}” has {had} bytes so far. Continue from there.")
-    if upload.bytes_received + growth > upload.size or upload.files_received + is_new > upload.files:
+    if (
+        upload.bytes_received + growth > upload.size
+        or upload.files_received + is_new > upload.files
+    ):
         raise WebserError("This is more than the upload announced. Start it again.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,12 @@ from apps.ui.paging import page_of
 
 @reads
 def jobs(request: TeamRequest) -> HttpResponse:
-    waiting = Job.objects.filter(state=State.QUEUED).order_by("queue").values("queue").annotate(jobs=Count("pk"))
+    waiting = (
+        Job.objects.filter(state=State.QUEUED)
+        .order_by("queue")
+        .values("queue")
+        .annotate(jobs=Count("pk"))
+    )
     context = {
         "page": page_of(request, request.team.job_set.defer("payload", "result"), 30),
         "workers": Worker.objects.filter(seen__gt=lease_horizon()).order_by("name"),
@@ -37,7 +42,11 @@ def status(request: TeamRequest, pk: int) -> HttpResponse:
     if job.is_active:
         return render(request, "jobs/status.html", {"job": job})
     on_own_page = request.headers.get("HX-Current-URL", "").endswith(job.get_absolute_url())
-    return HttpResponseClientRedirect(job.link) if job.link and on_own_page and not job.can_retry else HttpResponseClientRefresh()
+    return (
+        HttpResponseClientRedirect(job.link)
+        if job.link and on_own_page and not job.can_retry
+        else HttpResponseClientRefresh()
+    )
 
 
 @writes
@@ -56,11 +65,16 @@ def retry(request: TeamRequest, pk: int) -> HttpResponse:
 
 @writes
 def begin_upload(request: TeamRequest) -> HttpResponse:
-    upload = uploads.begin(request.membership, **cleaned(BeginUpload(request.POST)))
-    return JsonResponse({"id": upload.pk, "received": uploads.received(upload), "slice": uploads.SLICE_BYTES})
+    values = cleaned(BeginUpload(request.POST))
+    upload = uploads.begin(request.membership, files=values.pop("count"), **values)
+    return JsonResponse(
+        {"id": upload.pk, "received": uploads.received(upload), "slice": uploads.SLICE_BYTES}
+    )
 
 
 @team_view(put=Role.MEMBER)
 def upload_slice(request: TeamRequest, pk: int) -> HttpResponse:
-    uploads.write_slice(uploads.mine(request.membership, pk), data=request.body, **cleaned(Slice(request.GET)))
+    uploads.write_slice(
+        uploads.mine(request.membership, pk), data=request.body, **cleaned(Slice(request.GET))
+    )
     return JsonResponse({})

@@ -18,7 +18,9 @@ class Model(TeamOwned):
         ordering = ("-is_default", "-pk")
         constraints = (
             models.UniqueConstraint(fields=["team", "name"], name="model_name_in_team"),
-            models.UniqueConstraint(fields=["team"], condition=models.Q(is_default=True), name="one_default_model"),
+            models.UniqueConstraint(
+                fields=["team"], condition=models.Q(is_default=True), name="one_default_model"
+            ),
         )
 
     def __str__(self) -> str:

@@ -26,7 +26,11 @@ def _lock(team: Team) -> None:
 
 def free_name(wanted: str, taken: set[str]) -> str:
     """`wanted`, or else that with the first free number after it."""
-    return next(name for name in chain([wanted], (f"{wanted[:90]}-{n}" for n in count(2))) if name not in taken)
+    return next(
+        name
+        for name in chain([wanted], (f"{wanted[:90]}-{n}" for n in count(2)))
+        if name not in taken
+    )
 
 
 def taken_names(team: Team) -> set[str]:
@@ -55,7 +59,9 @@ def starter(team: Team) -> Model:
         return model
     with transaction.atomic():
         _lock(team)
-        return copies.first() or register(team, STARTER, model_file.read(model_file.STARTER), is_starter=True)
+        return copies.first() or register(
+            team, STARTER, model_file.read(model_file.STARTER), is_starter=True
+        )
 
 
 def default_model(team: Team) -> Model:
@@ -96,16 +102,24 @@ def classifier_of(model: Model) -> Classifier:
     try:
         return _read(model.path, model.path.stat().st_mtime_ns)
     except FileNotFoundError as error:
-        raise ModelError(f"The file of the model “{model}” is missing. Restore it from a backup.") from error
+        raise ModelError(
+            f"The file of the model “{model}” is missing. Restore it from a backup."
+        ) from error
 
 
 @transaction.atomic
 def start_preparing(model: Model) -> Job:
     """The job that downloads a model's encoder. Whoever else needs it meanwhile shares it."""
     _lock(model.team)
-    running = model.team.job_set.filter(kind="prepare", state__in=ACTIVE, payload__model=model.pk).first()
+    running = model.team.job_set.filter(
+        kind="prepare", state__in=ACTIVE, payload__model=model.pk
+    ).first()
     return running or enqueue(
-        model.team, "prepare", f"Fetch the encoder of {model}", link=model.get_absolute_url(), model=model.pk
+        model.team,
+        "prepare",
+        f"Fetch the encoder of {model}",
+        link=model.get_absolute_url(),
+        model=model.pk,
     )
 
 

@@ -17,7 +17,9 @@ from apps.ui.paging import page_of
 @reads
 def models(request: TeamRequest) -> HttpResponse:
     services.default_model(request.team)
-    return render(request, "registry/models.html", {"page": page_of(request, request.team.model_set.all())})
+    return render(
+        request, "registry/models.html", {"page": page_of(request, request.team.model_set.all())}
+    )
 
 
 @writes

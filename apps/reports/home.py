@@ -13,18 +13,36 @@ def home(request: TeamRequest) -> HttpResponse:
     team = request.team
     scores = table.build(team.result_set.filter(protocol__in=("speakers", "corpus")), {})
     best = [
-        (column, max((row.by_column[column] for row in scores.rows if column in row.by_column), key=lambda c: c["score"]))
+        (
+            column,
+            max(
+                (row.by_column[column] for row in scores.rows if column in row.by_column),
+                key=lambda c: c["score"],
+            ),
+        )
         for column in scores.columns[:8]
     ]
     steps = [
         ("live", "Try the microphone", "A starter model is included.", team.recording_set.exists()),
-        ("corpus-new", "Add a corpus", "A zip or a folder of labelled speech.", team.corpus_set.exists()),
+        (
+            "corpus-new",
+            "Add a corpus",
+            "A zip or a folder of labelled speech.",
+            team.corpus_set.exists(),
+        ),
         ("run-new", "Train a model", "Ours, or any from the two papers.", team.run_set.exists()),
         ("results", "Compare", "On speakers that no model has heard.", len(scores.rows) > 1),
-        ("reports", "Share a report", "With a link that needs no account.", team.report_set.exists()),
+        (
+            "reports",
+            "Share a report",
+            "With a link that needs no account.",
+            team.report_set.exists(),
+        ),
     ]
     context = {
-        "steps": steps if request.membership.can_edit and not all(done for *_, done in steps) else [],
+        "steps": steps
+        if request.membership.can_edit and not all(done for *_, done in steps)
+        else [],
         "next_step": next((name for name, *_, done in steps if not done), ""),
         "best": best,
         "jobs": team.job_set.filter(state__in=(*ACTIVE, State.ASKING)).order_by("-state", "pk")[:4],

@@ -21,7 +21,9 @@ _MAX_RESULTS = 30
 
 @reads
 def reports(request: TeamRequest) -> HttpResponse:
-    return render(request, "reports/reports.html", {"page": page_of(request, request.team.report_set.all())})
+    return render(
+        request, "reports/reports.html", {"page": page_of(request, request.team.report_set.all())}
+    )
 
 
 @edits
@@ -39,17 +41,26 @@ def edit(request: TeamRequest, pk: int | None = None) -> HttpResponse:
             return redirect(report)
         form.add_error(None, f"Tick 1 to {_MAX_RESULTS} results.")
     offered = [*results.filter(pk__in=chosen), *results.exclude(pk__in=chosen)[:60]]
-    return render(request, "reports/edit.html", {"form": form, "results": offered, "chosen": chosen})
+    return render(
+        request, "reports/edit.html", {"form": form, "results": offered, "chosen": chosen}
+    )
 
 
 def _contents(report: Report) -> dict[str, Any]:
-    return {"report": report, "table": table.build(report.results.all(), {}), "results": report.results.all()}
+    return {
+        "report": report,
+        "table": table.build(report.results.all(), {}),
+        "results": report.results.all(),
+    }
 
 
 @reads
 def report(request: TeamRequest, pk: int) -> HttpResponse:
     report = owned(request.team, Report, pk)
-    links = [(link, request.build_absolute_uri(link.get_absolute_url())) for link in report.sharelink_set.all()]
+    links = [
+        (link, request.build_absolute_uri(link.get_absolute_url()))
+        for link in report.sharelink_set.all()
+    ]
     return render(request, "reports/report.html", {**_contents(report), "links": links})
 
 

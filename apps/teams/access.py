@@ -47,7 +47,9 @@ def admit(
 
 def require(membership: Membership, role: Role) -> None:
     if membership.role < role:
-        raise PermissionDenied(f"This needs the {role.label.lower()} role. Ask one of the team's owners.")
+        raise PermissionDenied(
+            f"This needs the {role.label.lower()} role. Ask one of the team's owners."
+        )
 
 
 def team_view(**roles: Role) -> Callable[[View], View]:

@@ -30,7 +30,9 @@ def reset_password(request: HttpRequest) -> HttpResponseBase:
     if not settings.SENDS_MAIL:
         return render(request, "teams/reset_by_command.html")
     context = {"heading": "Reset your password", "action": "Send a link"}
-    return PasswordResetView.as_view(template_name="teams/account_form.html", extra_context=context)(request)
+    return PasswordResetView.as_view(
+        template_name="teams/account_form.html", extra_context=context
+    )(request)
 
 
 @login_required
@@ -47,7 +49,9 @@ def teams(request: TeamRequest) -> HttpResponse:
     return render(request, "teams/teams.html", {"memberships": memberships})
 
 
-def _sign_up(request: HttpRequest, save: Callable[[User], Team], context: dict[str, Any]) -> HttpResponse:
+def _sign_up(
+    request: HttpRequest, save: Callable[[User], Team], context: dict[str, Any]
+) -> HttpResponse:
     form = AccountForm(posted(request))
     if form.is_valid():
         with errors_on(form):
@@ -55,7 +59,9 @@ def _sign_up(request: HttpRequest, save: Callable[[User], Team], context: dict[s
             team = save(user)
             login(request, user)
             return redirect(team)
-    return render(request, "teams/account_form.html", {"form": form, "action": "Create account", **context})
+    return render(
+        request, "teams/account_form.html", {"form": form, "action": "Create account", **context}
+    )
 
 
 def first_account(request: HttpRequest, secret: str) -> HttpResponse:
@@ -65,7 +71,9 @@ def first_account(request: HttpRequest, secret: str) -> HttpResponse:
     if not constant_time_compare(secret, expected):
         raise Http404
     lead = "This account will own the first team and administer the installation."
-    return _sign_up(request, services.make_first_account, {"heading": "Welcome to webser", "lead": lead})
+    return _sign_up(
+        request, services.make_first_account, {"heading": "Welcome to webser", "lead": lead}
+    )
 
 
 def join(request: HttpRequest, secret: str) -> HttpResponse:

@@ -10,7 +10,9 @@ from apps.teams.throttle import WAIT_MINUTES, is_throttled
 class SignInForm(AuthenticationForm):
     def get_invalid_login_error(self) -> forms.ValidationError:
         if self.request and is_throttled(self.request, self.cleaned_data["username"]):
-            return forms.ValidationError(f"Too many failed attempts. Try again in {WAIT_MINUTES} minutes.")
+            return forms.ValidationError(
+                f"Too many failed attempts. Try again in {WAIT_MINUTES} minutes."
+            )
         return forms.ValidationError("That username and password do not match an account.")
 
 

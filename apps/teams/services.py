@@ -20,7 +20,11 @@ def first_team() -> Team:
 
 def first_account_secret() -> str | None:
     """The secret in the link that makes the first account. There is none once any account exists."""
-    return None if User.objects.exists() else salted_hmac("first account", "", algorithm="sha256").hexdigest()[:32]
+    return (
+        None
+        if User.objects.exists()
+        else salted_hmac("first account", "", algorithm="sha256").hexdigest()[:32]
+    )
 
 
 @transaction.atomic
@@ -31,7 +35,9 @@ def make_first_account(user: User) -> Team:
         raise WebserError("The first account has just been made. Ask its owner for an invitation.")
     user.is_staff = user.is_superuser = True
     user.save()
-    Membership.objects.bulk_create(Membership(team=t, user=user, role=Role.OWNER) for t in Team.objects.all())
+    Membership.objects.bulk_create(
+        Membership(team=t, user=user, role=Role.OWNER) for t in Team.objects.all()
+    )
     return team
 
 
@@ -62,9 +68,13 @@ def invite(team: Team, role: int) -> str:
 
 
 def open_invitation(secret: str) -> Invitation:
-    invitation = Invitation.objects.filter(secret_hash=hashed(secret), expires__gt=timezone.now()).first()
+    invitation = Invitation.objects.filter(
+        secret_hash=hashed(secret), expires__gt=timezone.now()
+    ).first()
     if invitation is None:
-        raise WebserError("This invitation has been used, has expired or was withdrawn. Ask for a new one.")
+        raise WebserError(
+            "This invitation has been used, has expired or was withdrawn. Ask for a new one."
+        )
     return invitation
 
 
@@ -73,7 +83,9 @@ def accept(invitation: Invitation, user: User) -> None:
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise WebserError("This invitation has just been used. Ask for a new one.")
     user.save()
-    Membership.objects.get_or_create(team=invitation.team, user=user, defaults={"role": invitation.role})
+    Membership.objects.get_or_create(
+        team=invitation.team, user=user, defaults={"role": invitation.role}
+    )
 
 
 @transaction.atomic
@@ -92,5 +104,7 @@ def change_role(membership: Membership, role: int | None) -> None:
 def create_token(membership: Membership, name: str) -> str:
     """The secret of a new API token. It cannot be shown again."""
     secret = f"wsr_{secrets.token_urlsafe(30)}"
-    Token.objects.create(membership=membership, name=clean_name(name, "token"), secret_hash=hashed(secret))
+    Token.objects.create(
+        membership=membership, name=clean_name(name, "token"), secret_hash=hashed(secret)
+    )
     return secret

@@ -25,7 +25,11 @@ def is_throttled(request: HttpRequest, username: str) -> bool:
 
 class ThrottledBackend(ModelBackend):
     def authenticate(
-        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **rest: Any
+        self,
+        request: HttpRequest | None,
+        username: str | None = None,
+        password: str | None = None,
+        **rest: Any,
     ) -> Any:
         if request is None:
             return super().authenticate(request, username, password, **rest)

@@ -17,7 +17,9 @@ anyone = team_view(post=Role.VIEWER)
 
 def _page(request: TeamRequest, **secrets: str) -> HttpResponse:
     context = {
-        "members": request.team.membership_set.select_related("user").order_by("-role", "user__username"),
+        "members": request.team.membership_set.select_related("user").order_by(
+            "-role", "user__username"
+        ),
         "invitations": request.team.invitation_set.filter(expires__gt=timezone.now()),
         "tokens": request.membership.token_set.all(),
         "roles": Role.choices,
@@ -42,7 +44,9 @@ def rename(request: TeamRequest) -> HttpResponse:
 @owners
 def invite(request: TeamRequest) -> HttpResponse:
     secret = services.invite(request.team, cleaned(RoleForm(request.POST))["role"])
-    return _page(request, invitation_link=request.build_absolute_uri(reverse("join", args=[secret])))
+    return _page(
+        request, invitation_link=request.build_absolute_uri(reverse("join", args=[secret]))
+    )
 
 
 @owners
@@ -56,12 +60,16 @@ def member(request: TeamRequest, pk: int) -> HttpResponse:
     membership = owned(request.team, Membership, pk)
     role = None if "remove" in request.POST else cleaned(RoleForm(request.POST))["role"]
     services.change_role(membership, role)
-    return redirect("start") if membership.user == request.user else redirect("team", request.team.pk)
+    return (
+        redirect("start") if membership.user == request.user else redirect("team", request.team.pk)
+    )
 
 
 @anyone
 def create_token(request: TeamRequest) -> HttpResponse:
-    return _page(request, token=services.create_token(request.membership, request.POST.get("name", "")))
+    return _page(
+        request, token=services.create_token(request.membership, request.POST.get("name", ""))
+    )
 
 
 @anyone

@@ -25,7 +25,12 @@ def text_download(text: str, name: str, content_type: str = "text/plain") -> Htt
 
 
 def ranged(
-    request: HttpRequest, content_type: str, *, head: bytes = b"", path: Path | None = None, name: str = ""
+    request: HttpRequest,
+    content_type: str,
+    *,
+    head: bytes = b"",
+    path: Path | None = None,
+    name: str = "",
 ) -> HttpResponseBase:
     """Send `head` followed by the file at `path`, or the part of them that a player asks for."""
     if path and not path.is_file():
@@ -45,9 +50,13 @@ def ranged(
             with path.open("rb") as file:
                 first = file.seek(max(0, start - len(head)))
                 for at in range(first, stop - len(head), _CHUNK_BYTES):
-                    yield await asyncio.to_thread(file.read, min(_CHUNK_BYTES, stop - len(head) - at))
+                    yield await asyncio.to_thread(
+                        file.read, min(_CHUNK_BYTES, stop - len(head) - at)
+                    )
 
-    response = StreamingHttpResponse(chunks(), content_type=content_type, status=206 if asked else 200)
+    response = StreamingHttpResponse(
+        chunks(), content_type=content_type, status=206 if asked else 200
+    )
     response["Accept-Ranges"], response["Content-Length"] = "bytes", stop - start
     response["Cache-Control"] = "private, no-cache"
     if asked:

@@ -52,4 +52,6 @@ def clean_name(text: str, what: str) -> str:
 
 def numbers(values: list[str]) -> list[int]:
     """The ids among some submitted values."""
-    return [int(value) for value in values if value.isascii() and value.isdigit() and len(value) < 18]
+    return [
+        int(value) for value in values if value.isascii() and value.isdigit() and len(value) < 18
+    ]

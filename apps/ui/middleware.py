@@ -29,7 +29,9 @@ class PageMiddleware(MiddlewareMixin):
         if request.headers.get("Accept") == "application/json":
             return JsonResponse({"detail": str(error)}, status=400)
         came_from = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(came_from, request.get_host()):
+        if request.method == "POST" and url_has_allowed_host_and_scheme(
+            came_from, request.get_host()
+        ):
             messages.error(request, str(error))
             return redirect(came_from)
         return render(request, "400.html", {"reason": error}, status=400)

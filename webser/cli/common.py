@@ -12,9 +12,15 @@ from webser.engine.errors import WebserError
 if TYPE_CHECKING:
     from apps.teams.models import Team
 
-team_option = click.option("--team", "team_name", metavar="NAME", help="The team to act on. By default, the first.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
-model_option = click.option("--model", "model_name", metavar="NAME", help="By default, the team's default model.")
+team_option = click.option(
+    "--team", "team_name", metavar="NAME", help="The team to act on. By default, the first."
+)
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else."
+)
+model_option = click.option(
+    "--model", "model_name", metavar="NAME", help="By default, the team's default model."
+)
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -29,7 +35,9 @@ def set_up(*, migrate: bool = True) -> None:
         if migrate:
             _migrate()
     except OSError as error:
-        raise WebserError(f"{error.filename} cannot be used: {error.strerror}. Set WEBSER_HOME.") from error
+        raise WebserError(
+            f"{error.filename} cannot be used: {error.strerror}. Set WEBSER_HOME."
+        ) from error
     except OperationalError as error:
         raise WebserError(f"The database cannot be opened: {error}") from error
 

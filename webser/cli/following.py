@@ -25,7 +25,9 @@ class Meter:
         if time.monotonic() - self._shown_at < (0.1 if self._live else 5):
             return
         self._shown_at = time.monotonic()
-        line = f"{fraction:4.0%}  {stage}" + (f", about {rough_duration(seconds_left)} left" if seconds_left else "")
+        line = f"{fraction:4.0%}  {stage}" + (
+            f", about {rough_duration(seconds_left)} left" if seconds_left else ""
+        )
         click.echo(f"\r\x1b[K{line}" if self._live else line, err=True, nl=not self._live)
 
     def clear(self) -> None:
@@ -41,7 +43,11 @@ def run_here(start: Callable[[], Job]) -> Job:
     meter = Meter()
 
     def report() -> None:
-        if row := Job.objects.filter(pk=job.pk).values_list("stage", "progress", "seconds_left").first():
+        if (
+            row := Job.objects.filter(pk=job.pk)
+            .values_list("stage", "progress", "seconds_left")
+            .first()
+        ):
             meter(*row)
 
     try:

@@ -17,13 +17,19 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(1, 65_535), default=8000, show_default=True)
-@click.option("--workers/--no-workers", default=True, help="Whether to run workers beside the server.")
+@click.option(
+    "--workers/--no-workers", default=True, help="Whether to run workers beside the server."
+)
 def serve(host: str, port: int, workers: bool) -> None:
     """Start the dashboard and its workers."""
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
     except OSError as error:
-        raise WebserError(f"Cannot listen on {host}:{port}: {error.strerror}. Try `webser serve --port N`.") from error
+        raise WebserError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try `webser serve --port N`."
+        ) from error
     set_up()
     from django.conf import settings
     from django.urls import reverse
@@ -42,7 +48,9 @@ def serve(host: str, port: int, workers: bool) -> None:
     def announce() -> None:
         click.echo(f"webser is running at {address}/ with its data in {settings.HOME}")
         if secret:
-            click.echo(f"Make the first account with this one-time link:\n\n    {address}{welcome}\n")
+            click.echo(
+                f"Make the first account with this one-time link:\n\n    {address}{welcome}\n"
+            )
         click.echo("Ctrl-C stops it.")
         if workers:
             start_workers()
@@ -59,10 +67,17 @@ def _gpus() -> list[str]:
 
 
 @click.command()
-@click.option("--queue", "queues", multiple=True, type=click.Choice(["default", "training"]),
-              help="By default, both. A training worker with a GPU also takes the runs that need one.")  # fmt: skip
+@click.option(
+    "--queue",
+    "queues",
+    multiple=True,
+    type=click.Choice(["default", "training"]),
+    help="By default, both. A training worker with a GPU also takes the runs that need one.",
+)
 @click.option("--gpu", type=click.IntRange(0), help="Use only this GPU, counted from 0.")
-@click.option("--concurrency", type=click.IntRange(1), default=1, show_default=True, help="Jobs at a time.")
+@click.option(
+    "--concurrency", type=click.IntRange(1), default=1, show_default=True, help="Jobs at a time."
+)
 @click.option("--embedded", is_flag=True, hidden=True)
 def worker(queues: tuple[str, ...], gpu: int | None, concurrency: int, embedded: bool) -> None:
     """Run jobs, on this or any machine that shares the database, broker and data folder."""
@@ -81,7 +96,11 @@ def worker(queues: tuple[str, ...], gpu: int | None, concurrency: int, embedded:
 
     if not embedded:
         click.echo(f"Taking jobs from: {', '.join(taken)}. Ctrl-C stops it.", err=True)
-    work(taken + ["gpu"] * bool(gpus), concurrency=concurrency, device=gpus[gpu or 0] if gpus else "CPU")
+    work(
+        taken + ["gpu"] * bool(gpus),
+        concurrency=concurrency,
+        device=gpus[gpu or 0] if gpus else "CPU",
+    )
 
 
 @click.command()
@@ -105,7 +124,9 @@ def backup(file: Path) -> None:
     from webser.backup import write_backup
 
     write_backup(file)
-    click.echo(f"Saved {file} ({file.stat().st_size / 1e6:,.0f} MB). It holds audio and secrets: keep it private.")
+    click.echo(
+        f"Saved {file} ({file.stat().st_size / 1e6:,.0f} MB). It holds audio and secrets: keep it private."
+    )
 
 
 @click.command()

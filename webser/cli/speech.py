@@ -15,7 +15,9 @@ from webser.engine.errors import AudioError, WebserError
 @model_option
 @team_option
 @json_option
-def predict(files: tuple[str, ...], model_name: str | None, team_name: str | None, as_json: bool) -> None:
+def predict(
+    files: tuple[str, ...], model_name: str | None, team_name: str | None, as_json: bool
+) -> None:
     """Name the emotion of each clip. A clip without speech gets none."""
     team = open_team(team_name)
     from apps.registry.services import choose, classifier_of
@@ -26,12 +28,16 @@ def predict(files: tuple[str, ...], model_name: str | None, team_name: str | Non
     classifier, meter = classifier_of(choose(team, model_name)), Meter()
     classifier.pipeline.front_end.prepare(meter)
     answers: list[dict[str, Any]] = []
-    for answer in (thread_map if len(files) > 1 else map)(lambda file: describe_clip(classifier, file, file), files):
+    for answer in (thread_map if len(files) > 1 else map)(
+        lambda file: describe_clip(classifier, file, file), files
+    ):
         answers.append(answer)
         if len(files) > 20:
             meter("Listening", len(answers) / len(files))
     meter.clear()
-    show(answers, "\n".join(f"{answer['file']}: {_in_words(answer)}" for answer in answers), as_json)
+    show(
+        answers, "\n".join(f"{answer['file']}: {_in_words(answer)}" for answer in answers), as_json
+    )
     if failed := [answer for answer in answers if answer["error"]]:
         more = f" {len(failed) - 1} more files failed too." if len(failed) > 1 else ""
         raise AudioError(f"{failed[0]['file']}: {failed[0]['error']}{more}")
@@ -47,13 +53,29 @@ def _in_words(answer: dict[str, Any]) -> str:
 @click.command()
 @click.argument("file", type=existing_file)
 @model_option
-@click.option("--channels", default="auto", show_default=True, help="auto, mix, each, or numbers such as 0,2.")
-@click.option("--frame", "frame_seconds", type=float, metavar="SECONDS", help="Use EmoRec2's fixed frames.")
-@click.option("--format", "form", type=click.Choice(["txt", "csv", "vtt", "TextGrid"]), default="txt",
-              help="Audacity labels (the default), CSV, WebVTT or Praat.")  # fmt: skip
+@click.option(
+    "--channels", default="auto", show_default=True, help="auto, mix, each, or numbers such as 0,2."
+)
+@click.option(
+    "--frame", "frame_seconds", type=float, metavar="SECONDS", help="Use EmoRec2's fixed frames."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["txt", "csv", "vtt", "TextGrid"]),
+    default="txt",
+    help="Audacity labels (the default), CSV, WebVTT or Praat.",
+)
 @team_option
 @json_option
-def analyze(file: Path, model_name: str | None, form: str, team_name: str | None, as_json: bool, **options: Any) -> None:
+def analyze(
+    file: Path,
+    model_name: str | None,
+    form: str,
+    team_name: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Make the emotion timeline of a recording of any length."""
     team = open_team(team_name)
     from apps.analysis.services import export, start_analysis

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import IO, TypeAlias
 
 import av
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from webser.engine.errors import AudioError
 
 Floats: TypeAlias = NDArray[np.float32]
-Source: TypeAlias = str | Path | BinaryIO
+Source: TypeAlias = str | Path | IO[bytes]
 
 SPEECH_RATE = 16_000
 """The rate of the speech detector and of every built-in recipe, in Hz."""
@@ -87,7 +87,9 @@ def _why_unreadable(head: bytes) -> str:
     )
 
 
-def _frames(container: av.container.InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
+def _frames(
+    container: av.container.InputContainer, track: av.AudioStream
+) -> Iterator[av.AudioFrame]:
     bad_packets = 0
     for packet in container.demux(track):
         try:
@@ -115,7 +117,9 @@ def _blocks(container: av.container.InputContainer, track: av.AudioStream) -> It
             yield from convert(frame)
         yield from convert(None)
     except (av.FFmpegError, ValueError) as error:
-        raise AudioError("This file is damaged part of the way through. Export it again.") from error
+        raise AudioError(
+            "This file is damaged part of the way through. Export it again."
+        ) from error
 
 
 def to_mono(block: Floats) -> Floats:
@@ -156,7 +160,7 @@ def to_pcm16(samples: Floats) -> bytes:
 
 
 def from_pcm16(data: bytes) -> Floats:
-    return np.frombuffer(data, "<i2") / np.float32(32_768)
+    return np.divide(np.frombuffer(data, "<i2"), 32_768, dtype=np.float32)
 
 
 def wav_header(size: int, *, rate: int, channels: int = 1) -> bytes:
@@ -166,7 +170,9 @@ def wav_header(size: int, *, rate: int, channels: int = 1) -> bytes:
     """
     size = min(size, 2**32 - 37)
     layout = (1, channels, rate, 2 * channels * rate, 2 * channels, 16)
-    return struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 36 + size, b"WAVEfmt ", 16, *layout, b"data", size)
+    return struct.pack(
+        "<4sI8sIHHIIHH4sI", b"RIFF", 36 + size, b"WAVEfmt ", 16, *layout, b"data", size
+    )
 
 
 def to_wav(samples: Floats, rate: int) -> bytes:

@@ -76,7 +76,10 @@ def tenfold(clips: Sequence[Clip], *, noises: Sequence[Clip] = (), seed: int = 0
     few_neutral = counts["neutral"] <= 0.6 * max(counts.values())
     takes = []
     for clip in clips:
-        sounds = {"talk": _pick(clip, clips, _TALKERS, seed), "street": _pick(clip, noises, 1, seed)}
+        sounds = {
+            "talk": _pick(clip, clips, _TALKERS, seed),
+            "street": _pick(clip, noises, 1, seed),
+        }
         voices = [(), ("lower voice",)] if few_neutral and clip.emotion == "neutral" else [()]
         for voice in voices:
             takes.append(Take(clip, voice))

@@ -1,6 +1,6 @@
 """A trained model. Evaluation, files, the API and the microphone all go through this one class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,10 @@ class Classifier:
     def labels(self) -> list[str]:
         return self.manifest.labels
 
+    def amended(self, **changes: Any) -> "Classifier":
+        """A copy with some fields of its manifest changed."""
+        return replace(self, manifest=self.manifest.model_copy(update=changes))
+
     @cached_property
     def pipeline(self) -> Pipeline:
         return get_recipe(self.manifest.recipe).pipeline(self.manifest.settings)
@@ -53,7 +57,9 @@ class Classifier:
     def probabilities(self, features: NDArray[Any]) -> Floats:
         """From rows of the pipeline's features to the shape (rows, labels)."""
         name = self._session.get_inputs()[0].name
-        batches = (self.scaler(features[at : at + _BATCH]) for at in range(0, len(features), _BATCH))
+        batches = (
+            self.scaler(features[at : at + _BATCH]) for at in range(0, len(features), _BATCH)
+        )
         return np.concatenate([self._session.run(None, {name: batch})[0] for batch in batches])
 
     def predict(self, samples: Floats, rate: int = SPEECH_RATE) -> Prediction:
@@ -76,7 +82,13 @@ class Classifier:
 
 def describe_clip(classifier: Classifier, name: str, source: Source) -> dict[str, Any]:
     """One file's answer as plain data, so that a bad file does not spoil the rest of a batch."""
-    nothing: dict[str, Any] = {"file": name, "emotion": None, "probabilities": {}, "unsure": True, "error": None}
+    nothing: dict[str, Any] = {
+        "file": name,
+        "emotion": None,
+        "probabilities": {},
+        "unsure": True,
+        "error": None,
+    }
     try:
         prediction = classifier.predict_file(source)
     except AudioError as error:

@@ -7,7 +7,7 @@ import numpy as np
 from webser.engine.audio import Floats
 from webser.engine.errors import AudioError
 
-MIN_SECONDS = 0.25
+MIN_SECONDS = 0.4
 _REFERENCE_PASCALS = 2e-5
 
 

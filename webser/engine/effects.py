@@ -45,7 +45,10 @@ def _filtered(samples: Floats, rate: int, response: Callable[[Floats], ArrayLike
 def _background(length: int, rng: Generator, sounds: Sequence[Floats]) -> Floats:
     """The sounds at equal levels, each looped from a random point."""
     starts = [rng.integers(len(sound)) for sound in sounds]
-    looped = [s.take(np.arange(at, at + length), mode="wrap") for s, at in zip(sounds, starts, strict=True)]
+    looped = [
+        s.take(np.arange(at, at + length), mode="wrap")
+        for s, at in zip(sounds, starts, strict=True)
+    ]
     return _floats(sum(sound / max(rms(sound), 1e-9) for sound in looped))
 
 
@@ -80,7 +83,9 @@ def _distortion(samples: Floats, _rate: int, rng: Generator, *_: object) -> Floa
 
 def _echo(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
     delay = int(rate * rng.uniform(0.04, 0.15))
-    return _floats(np.pad(samples, (0, delay)) + rng.uniform(0.15, 0.4) * np.pad(samples, (delay, 0)))
+    return _floats(
+        np.pad(samples, (0, delay)) + rng.uniform(0.15, 0.4) * np.pad(samples, (delay, 0))
+    )
 
 
 def _room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
@@ -109,7 +114,9 @@ def _low_level(samples: Floats, *_: object) -> Floats:
     return _floats(np.rint(samples * 0.1 * 32_768) / 32_768)
 
 
-def _noisy(source: Callable[[int, int, Generator, Sequence[Floats]], Floats], *snr_db: float) -> Effect:
+def _noisy(
+    source: Callable[[int, int, Generator, Sequence[Floats]], Floats], *snr_db: float
+) -> Effect:
     """An effect that adds noise at a ratio drawn between the given bounds."""
 
     def effect(samples: Floats, rate: int, rng: Generator, sounds: Sequence[Floats]) -> Floats:

@@ -20,7 +20,9 @@ EKMAN = tuple(name for name in EMOTIONS if name not in ("calm", "boredom"))
 """The seven classes of the EmoRec2 paper."""
 
 _USUAL_NAME = {
-    spelling: name for name, others in _SPELLINGS.items() for spelling in [name, *others.split(", ")]
+    spelling: name
+    for name, others in _SPELLINGS.items()
+    for spelling in [name, *others.split(", ")]
 }
 
 

@@ -78,17 +78,25 @@ def evaluate(
     unknown = Counter(clip.emotion for clip in clips if clip.emotion not in classifier.labels)
     protocol, notes = _kind_of_test(classifier, usable)
     left_out = {emotion: unknown[emotion] for emotion in ordered(unknown)}
-    return Trial(protocol, classifier.labels, usable, classifier.probabilities(features), notes, left_out)
+    return Trial(
+        protocol, classifier.labels, usable, classifier.probabilities(features), notes, left_out
+    )
 
 
 def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, list[str]]:
     numbers = np.array([digest_number(clip.digest) for clip in clips], np.uint64)
     if heard := int(np.isin(numbers, classifier.heard).sum()):
-        return "seen", [f"The model was trained on {heard:,} of these clips, so this score is too high."]
+        return "seen", [
+            f"The model was trained on {heard:,} of these clips, so this score is too high."
+        ]
     voices = {clip.voice for clip in clips}
     if shared := voices.intersection(classifier.manifest.voices):
-        return "seen", [f"The model was trained on {len(shared)} of these speakers, so this score is too high."]
+        return "seen", [
+            f"The model was trained on {len(shared)} of these speakers, so this score is too high."
+        ]
     if "" in voices:
-        return "corpus", ["Some clips name no speaker, so speakers may be shared with the training data."]
+        return "corpus", [
+            "Some clips name no speaker, so speakers may be shared with the training data."
+        ]
     origins = {voice.rpartition("/")[0] for voice in classifier.manifest.voices}
     return "speakers" if origins & {clip.origin for clip in clips} else "corpus", []

@@ -54,22 +54,31 @@ class Experiment:
         for done, (fold, split) in enumerate(splits.items()):
             name = f"Fold {fold}"
             start = share + done * step
-            stage = within(progress, start, start + step, f"{name} of {len(splits)}: " * (len(splits) > 1))
+            stage = within(
+                progress, start, start + step, f"{name} of {len(splits)}: " * (len(splits) > 1)
+            )
             classifier, best = self._fit(name, self.plan, [clips[at] for at in split.train], stage)
             epochs.append(best)
             for stress, parts in answers.items():
-                parts.append(self._test(classifier, [clips[at] for at in split.test], stress, stage))
+                parts.append(
+                    self._test(classifier, [clips[at] for at in split.test], stress, stage)
+                )
         tested = [clips[at] for split in splits.values() for at in split.test]
         held_out = {
-            stress: Trial(self.partition.kind, self._labels, tested, np.concatenate(parts), self.partition.notes)
+            stress: Trial(
+                self.partition.kind,
+                self._labels,
+                tested,
+                np.concatenate(parts),
+                self.partition.notes,
+            )
             for stress, parts in answers.items()
         }
         if not self.refit:
             return Outcome(None, held_out, notes)
         final = self._final(epochs, within(progress, 1 - step, 1, "Final model: "))
         if clean := held_out.get(""):
-            threshold = unsure_threshold(clean.truth, clean.probabilities)
-            final = replace(final, manifest=final.manifest.model_copy(update={"unsure_below": threshold}))
+            final = final.amended(unsure_below=unsure_threshold(clean.truth, clean.probabilities))
         return Outcome(final, held_out, notes)
 
     @property
@@ -77,7 +86,9 @@ class Experiment:
         return ordered(clip.emotion for clip in self.partition.clips)
 
     def _features_share(self) -> float:
-        estimate = partial(self.plan.recipe.estimate_seconds, self.plan.settings, clips=len(self.partition.clips))
+        estimate = partial(
+            self.plan.recipe.estimate_seconds, self.plan.settings, clips=len(self.partition.clips)
+        )
         return min(0.9, estimate(fits=0) / estimate(fits=len(self.partition.splits) + self.refit))
 
     def _warm_cache(self, progress: Progress) -> list[str]:
@@ -86,7 +97,9 @@ class Experiment:
         fetching = 0 if pipeline.front_end.ready() else 0.3
         pipeline.front_end.prepare(within(progress, 0, fetching))
         # A take that mixes in other speakers depends on the fold, so it waits for the split.
-        takes = [take for take in self.plan.takes(self.partition.clips) if "talk" not in take.effects]
+        takes = [
+            take for take in self.plan.takes(self.partition.clips) if "talk" not in take.effects
+        ]
         features = extract(pipeline, takes, within(progress, fetching, 1))
         unvoiced = [
             take.clip.name
@@ -96,12 +109,18 @@ class Experiment:
         if not unvoiced:
             return []
         more = f" and {len(unvoiced) - 20} more" if len(unvoiced) > 20 else ""
-        return [f"No voiced sound in {', '.join(unvoiced[:20])}{more}: training means stand in for pitch."]
+        return [
+            f"No voiced sound in {', '.join(unvoiced[:20])}{more}: training means stand in for pitch."
+        ]
 
-    def _fit(self, name: str, plan: Plan, clips: Sequence[Clip], progress: Progress) -> tuple[Classifier, int]:
+    def _fit(
+        self, name: str, plan: Plan, clips: Sequence[Clip], progress: Progress
+    ) -> tuple[Classifier, int]:
         # Named after the clips too: a checkpoint from before a corpus changed may have seen test clips.
         contents = repr([(clip.digest, clip.emotion, clip.voice) for clip in clips]).encode()
-        folder = self.work / f"{name} {hashlib.sha256(contents).hexdigest()[:16]}" if self.work else None
+        folder = (
+            self.work / f"{name} {hashlib.sha256(contents).hexdigest()[:16]}" if self.work else None
+        )
         if folder and (saved := next(folder.glob("*.webser"), None)):
             return model_file.read(saved), int(saved.stem)
         classifier, best = train(
@@ -111,13 +130,17 @@ class Experiment:
             model_file.save(classifier, folder / f"{best}.webser")
         return classifier, best
 
-    def _test(self, classifier: Classifier, clips: Sequence[Clip], stress: str, progress: Progress) -> Floats:
+    def _test(
+        self, classifier: Classifier, clips: Sequence[Clip], stress: str, progress: Progress
+    ) -> Floats:
         """Probabilities over the run's labels, of which this fold may have learnt only some."""
         takes = stressed(clips, stress, noises=self.plan.noises)
         features = extract(classifier.pipeline, takes, lambda *_: progress("Testing", 1))
         labels = self._labels
         answers = np.zeros((len(clips), len(labels)), np.float32)
-        answers[:, [labels.index(label) for label in classifier.labels]] = classifier.probabilities(features)
+        answers[:, [labels.index(label) for label in classifier.labels]] = classifier.probabilities(
+            features
+        )
         return answers
 
     def _final(self, epochs: list[int], progress: Progress) -> Classifier:

@@ -29,7 +29,8 @@ class FoldFile:
         names = sorted({fold for *_, fold in self.rows} - {TRAIN_ONLY}, key=lambda n: (len(n), n))
         number = {TRAIN_ONLY: 0} | {name: at for at, name in enumerate(names, 1)}
         fold_of = {(corpus, key): number[fold] for corpus, key, fold in self.rows}
-        folds, missing = [], {}
+        folds = []
+        missing: dict[str, None] = {}
         for clip in clips:
             name = clip.speaker if self.by == "speaker" else clip.name
             key = _key(name)
@@ -63,7 +64,9 @@ def read_fold_file(name: str, data: bytes) -> FoldFile:
     by: Literal["speaker", "file"] = "file" if "file" in columns else "speaker"
     folds: dict[tuple[str, str], str] = {}
     for line, cells in body:
-        cell = defaultdict(str, {role: cells[at] for role, at in columns.items() if at < len(cells)})
+        cell = defaultdict(
+            str, {role: cells[at] for role, at in columns.items() if at < len(cells)}
+        )
         if not cell[by] or not cell["fold"]:
             raise ExperimentError(f"{name}, line {line} lacks a {by} or a fold. Fill or remove it.")
         fold = loose_key(cell["fold"])

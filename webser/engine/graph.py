@@ -44,5 +44,7 @@ class Graph:
             self._constants,
         )
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
-        model: bytes = helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+        model: bytes = helper.make_model(
+            graph, opset_imports=opsets, ir_version=8
+        ).SerializeToString()
         return model

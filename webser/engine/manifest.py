@@ -15,6 +15,15 @@ class Source(BaseModel):
     credit: Text = ""
 
 
+class Score(BaseModel):
+    """A score from the run that made a model, so that it travels with the file."""
+
+    tested_on: Text
+    protocol: Text
+    clips: int
+    uar: Annotated[float, Field(ge=0, le=1)]
+
+
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -27,6 +36,7 @@ class Manifest(BaseModel):
     """The fingerprint of the pipeline that the model learnt from."""
     pretrained_sha256: Text = ""
     sources: list[Source] = []
+    scores: list[Score] = []
     clips: int = 0
     voices: list[Text] = []
     """The training speakers, by which a later test is known to be on unseen ones."""

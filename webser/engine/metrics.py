@@ -44,7 +44,9 @@ def _resampled(truth: Ints, predicted: Ints, speakers: Sequence[str]) -> tuple[I
     if "" in speakers or len(set(speakers)) < 2:
         speakers = [str(at % _MAX_GROUPS) for at in range(len(truth))]
     names, right, support = _tally(truth, predicted, speakers)
-    draws = np.random.default_rng(0).multinomial(len(names), [1 / len(names)] * len(names), _RESAMPLES)
+    draws = np.random.default_rng(0).multinomial(
+        len(names), [1 / len(names)] * len(names), _RESAMPLES
+    )
     return draws @ right, draws @ support
 
 
@@ -126,7 +128,13 @@ def score(
         "labels": list(labels),
         "confusion": confusion.tolist(),
         "classes": [
-            {"name": name, "clips": int(n), "precision": float(p), "recall": float(r), "f1": float(f)}
+            {
+                "name": name,
+                "clips": int(n),
+                "precision": float(p),
+                "recall": float(r),
+                "f1": float(f),
+            }
             for name, n, p, r, f in zip(labels, support, precision, recall, f1, strict=True)
             if n
         ],

@@ -24,7 +24,7 @@ _PARTS = ("manifest.json", "head.onnx", "arrays.safetensors")
 
 def save(classifier: Classifier, path: Path) -> None:
     arrays = safetensors.numpy.save({**classifier.scaler.arrays, "heard": classifier.heard})
-    contents = (classifier.manifest.model_dump_json(indent=1), classifier.head, arrays)
+    contents = (classifier.manifest.model_dump_json(indent=1).encode(), classifier.head, arrays)
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in zip(_PARTS, contents, strict=True):
             archive.writestr(zipfile.ZipInfo(name), content)
@@ -52,10 +52,20 @@ def read(path: Path) -> Classifier:
         raise ModelError(f"This model file cannot be used. {cause}") from error
     except WebserError as error:
         raise ModelError(f"This model file cannot be used. {error}") from error
-    except (zipfile.BadZipFile, zlib.error, SafetensorError, KeyError, OSError, EOFError,
-            RuntimeError, ValueError) as error:  # fmt: skip
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        SafetensorError,
+        KeyError,
+        OSError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         raise ModelError("This is not a webser model file, or it is damaged or missing.") from error
-    return Classifier(manifest.model_copy(update={"settings": settings}), Scaler(arrays), head, heard)
+    return Classifier(
+        manifest.model_copy(update={"settings": settings}), Scaler(arrays), head, heard
+    )
 
 
 def load(path: str | Path = STARTER, progress: Progress = silent) -> Classifier:

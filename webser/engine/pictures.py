@@ -15,7 +15,9 @@ def clip_pictures(samples: Floats) -> dict[str, Any]:
     """Each column's time, least and greatest sample, and spectrum in whole dB under the peak."""
     hop = -(-len(samples) // _COLUMNS)
     spans = frames(samples, length=hop, hop=hop)[:_COLUMNS]
-    db = 10 * np.log10(power_spectrum(frames(samples, length=_N_FFT, hop=hop))[: len(spans)] + 1e-12)
+    db = 10 * np.log10(
+        power_spectrum(frames(samples, length=_N_FFT, hop=hop))[: len(spans)] + 1e-12
+    )
     return {
         "seconds": np.round(np.arange(len(db)) * hop / SPEECH_RATE, 3).tolist(),
         "low": spans.min(1).astype(float).round(4).tolist(),

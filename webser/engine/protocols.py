@@ -35,7 +35,9 @@ def require_classes(emotions: Sequence[str]) -> None:
     """Refuse labels from which no classifier can be learnt."""
     if len(emotions) < 2:
         found = f"Every clip is “{emotions[0]}”" if emotions else "No clip is left"
-        raise ExperimentError(f"{found}, and a model needs at least two emotions. Add clips of another.")
+        raise ExperimentError(
+            f"{found}, and a model needs at least two emotions. Add clips of another."
+        )
     if len(emotions) > MAX_CLASSES:
         raise ExperimentError(
             f"There are {len(emotions):,} different labels, such as “{emotions[-1]}”. "
@@ -48,7 +50,9 @@ def keep_emotions(clips: Sequence[Clip], emotions: Sequence[str]) -> list[Clip]:
     present = ordered(clip.emotion for clip in clips)
     wanted = {emotion_name(emotion) for emotion in emotions} or set(present)
     if absent := ordered(wanted.difference(present)):
-        raise ExperimentError(f"No training clip is “{absent[0]}”. There are: {', '.join(present)}.")
+        raise ExperimentError(
+            f"No training clip is “{absent[0]}”. There are: {', '.join(present)}."
+        )
     require_classes(ordered(wanted))
     return [clip for clip in clips if clip.emotion in wanted]
 

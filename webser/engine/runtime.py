@@ -2,13 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 # ONNX Runtime reads this once, on import, and otherwise sends telemetry.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: bytes | Path, *, threads: int = 1) -> Session:

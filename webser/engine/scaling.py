@@ -39,7 +39,11 @@ def fit_scaler(scaling: Scaling, features: NDArray[Any]) -> Scaler:
     least, greatest = np.nan_to_num(np.fmin.reduce(flat)), np.nan_to_num(np.fmax.reduce(flat))
     known = ~np.isnan(flat)
     mean = flat.sum(0, np.float64, where=known) / np.maximum(known.sum(0), 1)
-    arrays = {"mean": mean, "offset": least, "scale": 1 / np.where(greatest > least, greatest - least, 1)}
+    arrays = {
+        "mean": mean,
+        "offset": least,
+        "scale": 1 / np.where(greatest > least, greatest - least, 1),
+    }
     if scaling != "min-max":
         covariance = np.cov(Scaler(arrays)(flat), rowvar=False)
         if scaling == "min-max, PCA":

@@ -95,7 +95,10 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
     """CSV in which text stays text: a spreadsheet would run a cell such as `=1+1`."""
     text = io.StringIO()
     csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+            for cell in row
+        ]
         for row in rows
     )
     # The byte order mark is what makes Excel read UTF-8.

@@ -11,9 +11,10 @@ from webser.engine.runtime import Session, open_session
 FRAME = 512
 """Samples at 16 kHz per decision: 32 ms."""
 SPEECH_ABOVE = 0.5
-LEAST_SPEECH_FRAMES = 7
+LEAST_SPEECH_FRAMES = 10
 """Noise that fools the network does so for a few frames, and the shortest word lasts longer."""
 
+_FAINT_GAIN = 10
 _CONTEXT = 64
 _FRAMES_PER_RUN = 512
 
@@ -39,12 +40,16 @@ class SpeechDetector:
         for first in range(0, count, _FRAMES_PER_RUN):
             windows = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + FRAME)[::FRAME]
             feed = {"input": windows[first : first + _FRAMES_PER_RUN].copy(), **self._state}
-            found, self._state["h"], self._state["c"] = _session().run(["speech_probs", "hn", "cn"], feed)
+            found, self._state["h"], self._state["c"] = _session().run(
+                ["speech_probs", "hn", "cn"], feed
+            )
             probabilities.append(found.ravel())
         return np.concatenate(probabilities)
 
 
 def holds_speech(samples: Floats) -> bool:
     """Whether a clip at 16 kHz has at least a short word's worth of speech in some one second."""
-    voiced = SpeechDetector()(samples) > SPEECH_ABOVE
-    return bool(len(voiced) and np.convolve(voiced, np.ones(32)).max() >= LEAST_SPEECH_FRAMES)
+    # A faint clip gets a second hearing. The gain is bounded, so that room noise stays faint.
+    gains = [1, _FAINT_GAIN] if np.abs(samples).max() < 1 / _FAINT_GAIN else [1]
+    voiced = (SpeechDetector()(samples * np.float32(gain)) > SPEECH_ABOVE for gain in gains)
+    return any(np.convolve(frames, np.ones(32)).max() >= LEAST_SPEECH_FRAMES for frames in voiced)

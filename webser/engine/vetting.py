@@ -25,11 +25,15 @@ def vet_graph(head: bytes) -> None:
         raise ModelError("This model file is damaged: its head is not an ONNX graph.") from error
     graph = model.graph
     if foreign := sorted({node.op_type for node in graph.node} - _OPERATIONS):
-        raise ModelError(f"This model file is refused: no recipe uses its “{foreign[0]}” operation.")
+        raise ModelError(
+            f"This model file is refused: no recipe uses its “{foreign[0]}” operation."
+        )
     outside = any(tensor.data_location or tensor.external_data for tensor in graph.initializer)
     nested = any(a.HasField("t") or a.HasField("g") for node in graph.node for a in node.attribute)
     if outside or nested or model.functions or graph.sparse_initializer:
-        raise ModelError("This model file is refused: its graph refers to data or code outside itself.")
+        raise ModelError(
+            "This model file is refused: its graph refers to data or code outside itself."
+        )
 
 
 def vet_answers(classifier: Classifier) -> None:

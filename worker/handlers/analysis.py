@@ -16,7 +16,11 @@ from webser.engine.timeline.recording import analyze
 def analyze_recording(lease: Lease) -> None:
     job, payload = lease.job, lease.job.payload
     classifier = classifier_of(Model.objects.get(pk=payload["model"]))
-    path = still_there(payload["upload"]).folder / payload["path"] if payload["upload"] else Path(payload["path"])
+    path = (
+        still_there(payload["upload"]).folder / payload["path"]
+        if payload["upload"]
+        else Path(payload["path"])
+    )
     fetching = 0 if classifier.pipeline.front_end.ready() else 0.5
     classifier.pipeline.front_end.prepare(within(lease.progress, 0, fetching))
     job.folder.mkdir(parents=True, exist_ok=True)

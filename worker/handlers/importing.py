@@ -16,10 +16,10 @@ from webser.engine.corpora.files import MEDIA_SUFFIXES
 from webser.engine.corpora.ingest import Sound, ingest
 from webser.engine.corpora.records import Choices, Listing, UnclearLayoutError
 from webser.engine.corpora.survey import survey
-from webser.engine.errors import CorpusError, WebserError
 from webser.engine.emotions import ordered
-from webser.engine.protocols import require_classes
+from webser.engine.errors import CorpusError, WebserError
 from webser.engine.progress import within
+from webser.engine.protocols import require_classes
 
 
 def import_corpus(lease: Lease) -> None:
@@ -56,7 +56,9 @@ def _as_folder(lease: Lease) -> tuple[Path, float]:
     if not source.is_file():
         raise CorpusError(f"There is nothing at {source}.")
     share = fetched + (1 - fetched) / 4
-    unpack(source, job.folder / "unpacked", services.limits(), within(lease.progress, fetched, share))
+    unpack(
+        source, job.folder / "unpacked", services.limits(), within(lease.progress, fetched, share)
+    )
     return job.folder / "unpacked", share
 
 
@@ -65,7 +67,9 @@ def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
     corpus = named(job.team, Corpus, job.payload["name"]) if job.payload["add"] else None
     sounds, skipped = [], listing.skipped
     known, progress = services.copy_keys(corpus), within(lease.progress, share, 1)
-    for item in ingest(root, listing.entries, store, known=known, limits=services.limits(), progress=progress):
+    for item in ingest(
+        root, listing.entries, store, known=known, limits=services.limits(), progress=progress
+    ):
         if isinstance(item, Sound):
             sounds.append(item)
         else:
@@ -76,10 +80,18 @@ def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
         if not corpus:
             require_classes(ordered(sound.entry.emotion for sound in sounds))
     except WebserError as error:
-        why = f" Skipped: {len(skipped):,}, such as “{skipped[-1].file}”. {skipped[-1].reason}" if skipped else ""
+        why = (
+            f" Skipped: {len(skipped):,}, such as “{skipped[-1].file}”. {skipped[-1].reason}"
+            if skipped
+            else ""
+        )
         raise CorpusError(f"{error}{why}") from error
     with lease.finishing():
         corpus = corpus or services.create_corpus(job.team, job.payload["name"], listing.layout)
         services.add_clips(corpus, sounds, store, skipped)
         job.link = corpus.get_absolute_url()
-        job.result = {"corpus": corpus.pk, "added": len(sounds), "skipped": [asdict(item) for item in skipped]}
+        job.result = {
+            "corpus": corpus.pk,
+            "added": len(sounds),
+            "skipped": [asdict(item) for item in skipped],
+        }

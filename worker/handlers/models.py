@@ -10,7 +10,9 @@ from webser.engine.audio import read_audio
 
 
 def prepare(lease: Lease) -> None:
-    classifier_of(Model.objects.get(pk=lease.job.payload["model"])).pipeline.front_end.prepare(lease.progress)
+    classifier_of(Model.objects.get(pk=lease.job.payload["model"])).pipeline.front_end.prepare(
+        lease.progress
+    )
     with lease.finishing():
         pass
 
@@ -30,7 +32,9 @@ def personalise(lease: Lease) -> None:
     job = lease.job
     base = classifier_of(Model.objects.get(pk=job.payload["model"]))
     base.pipeline.front_end.prepare(lease.progress)
-    takes = VoiceTake.objects.filter(team=job.team, user=job.payload["user"], emotion__in=base.labels)
+    takes = VoiceTake.objects.filter(
+        team=job.team, user=job.payload["user"], emotion__in=base.labels
+    ).order_by("sentence")
     classifier, scores = teach(base, [(take.emotion, read_audio(take.path)) for take in takes])
     with lease.finishing():
         model = register(job.team, job.payload["name"], classifier)

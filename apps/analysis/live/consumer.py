@@ -66,7 +66,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         async with self._closing_on_error():
             if bytes_data is not None:
                 if self._session is None:
-                    raise RefusedError(Close.NONSENSE, "Send a start message, and wait for ready, before any audio.")
+                    raise RefusedError(
+                        Close.NONSENSE,
+                        "Send a start message, and wait for ready, before any audio.",
+                    )
                 self._session.feed(bytes_data)
                 # Let other sockets in, however many messages this one has queued.
                 await asyncio.sleep(0)
@@ -112,7 +115,9 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             membership: Membership = await database_sync_to_async(admit)(Role.VIEWER, **caller)
         except Http404:
-            raise RefusedError(Close.FORBIDDEN, "This account or token has no access to the team.") from None
+            raise RefusedError(
+                Close.FORBIDDEN, "This account or token has no access to the team."
+            ) from None
         return membership
 
     async def _open(self, start: Start) -> Session:
@@ -123,29 +128,36 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             raise RefusedError(Close.NONSENSE, str(error)) from error
         await self._take_over(membership, start)
         if len(self.streams) >= settings.MAX_STREAMS:
-            raise RefusedError(Close.BUSY, "The server is busy with other streams. Try again in a moment.")
+            raise RefusedError(
+                Close.BUSY, "The server is busy with other streams. Try again in a moment."
+            )
         self.streams.add(self)
         model = await database_sync_to_async(choose)(membership.team, start.model)
         classifier = await self._load(model)
         saves = start.save and membership.can_edit
         journal = await database_sync_to_async(Journal)(membership, model, start) if saves else None
         self._session = Session(start, classifier, journal, self._say)
-        await self._say({
-            "type": "ready",
-            "model": model.name,
-            "labels": classifier.labels,
-            "colours": colours(classifier.labels),
-            "unsure_below": classifier.manifest.unsure_below,
-            "recording": journal.recording.pk if journal else None,
-            "offset": journal.offset if journal else 0,
-        })  # fmt: skip
+        await self._say(
+            {
+                "type": "ready",
+                "model": model.name,
+                "labels": classifier.labels,
+                "colours": colours(classifier.labels),
+                "unsure_below": classifier.manifest.unsure_below,
+                "recording": journal.recording.pk if journal else None,
+                "offset": journal.offset if journal else 0,
+            }
+        )
         return self._session
 
     async def _take_over(self, membership: Membership, start: Start) -> None:
         """A client often reconnects before the server has noticed that its old socket is dead."""
         for other in list(self.streams):
             journal = other._session.journal if other._session else None
-            if journal and (journal.recording.pk, journal.recording.user_id) == (start.resume, membership.user_id):
+            if journal and (journal.recording.pk, journal.recording.user_id) == (
+                start.resume,
+                membership.user_id,
+            ):
                 await other._refuse(Close.REPLACED, "Another connection has resumed this stream.")
 
     async def _load(self, model: Model) -> Classifier:
@@ -154,14 +166,26 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if not classifier.pipeline.front_end.ready():
             job = await database_sync_to_async(start_preparing)(model)
             while await database_sync_to_async(_still_active)(job):
-                stage = "No worker is running" if await database_sync_to_async(lambda: job.lacks_worker)() else job.stage
-                await self._say({"type": "loading", "stage": stage or "Waiting for a worker", "progress": job.progress})
+                stage = (
+                    "No worker is running"
+                    if await database_sync_to_async(lambda: job.lacks_worker)()
+                    else job.stage
+                )
+                await self._say(
+                    {
+                        "type": "loading",
+                        "stage": stage or "Waiting for a worker",
+                        "progress": job.progress,
+                    }
+                )
                 await asyncio.sleep(0.5)
             if not classifier.pipeline.front_end.ready():
                 raise ModelError(job.error or "The encoder's download was cancelled.")
         await self._say({"type": "loading", "stage": "Loading the model", "progress": 1})
         # The first call opens the graphs. Better now than in the middle of the user's first word.
-        await classify(classifier, Utterance(0, 0, np.zeros(SPEECH_RATE // 2, np.float32)), final=True)
+        await classify(
+            classifier, Utterance(0, 0, np.zeros(SPEECH_RATE // 2, np.float32)), final=True
+        )
         return classifier
 
     @asynccontextmanager

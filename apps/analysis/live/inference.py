@@ -29,7 +29,9 @@ def _work(tasks: "queue.PriorityQueue[_Task]") -> None:
         deadline, _, classifier, utterance, future = tasks.get()
         if future.set_running_or_notify_cancel():
             try:
-                future.set_result(None if 0 < deadline < time.monotonic() else utterance.classify(classifier))
+                future.set_result(
+                    None if 0 < deadline < time.monotonic() else utterance.classify(classifier)
+                )
             except Exception as error:
                 future.set_exception(error)
 

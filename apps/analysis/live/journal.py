@@ -16,8 +16,10 @@ from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
 
 def resumable(membership: Membership, start: Start) -> Recording | None:
     """The member's own live recording that a reconnecting client names."""
-    mine = Recording.objects.filter(team=membership.team, user=membership.user, pk=start.resume)
-    return mine.first() if start.resume else None
+    mine = Recording.objects.filter(
+        team=membership.team, user=membership.user, pk=start.resume or 0
+    )
+    return mine.first()
 
 
 class Journal:
@@ -39,7 +41,9 @@ class Journal:
             os.truncate(earlier.sound_path, 2 * round(self.offset * SPEECH_RATE))
 
     @transaction.atomic
-    def append(self, segments: list[Segment], peaks: bytes, sound: bytes, *, seconds: float, last: bool) -> None:
+    def append(
+        self, segments: list[Segment], peaks: bytes, sound: bytes, *, seconds: float, last: bool
+    ) -> None:
         """Nothing is written once the user has deleted the recording."""
         recording = self.recording
         recording.seconds = self.offset + seconds

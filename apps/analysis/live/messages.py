@@ -45,7 +45,9 @@ class Stop(BaseModel):
     type: Literal["stop"]
 
 
-_MESSAGE: TypeAdapter[Start | Stop] = TypeAdapter(Annotated[Start | Stop, Field(discriminator="type")])
+_MESSAGE: TypeAdapter[Start | Stop] = TypeAdapter(
+    Annotated[Start | Stop, Field(discriminator="type")]
+)
 
 
 def parse(text: str) -> Start | Stop:
@@ -54,4 +56,6 @@ def parse(text: str) -> Start | Stop:
     except ValidationError as error:
         problem = error.errors()[0]
         field = f"{problem['loc'][-1]}: " if problem["loc"] else ""
-        raise RefusedError(Close.NONSENSE, f"Not a start or stop message. {field}{problem['msg']}."[:300]) from error
+        raise RefusedError(
+            Close.NONSENSE, f"Not a start or stop message. {field}{problem['msg']}."[:300]
+        ) from error

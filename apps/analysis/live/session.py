@@ -27,7 +27,9 @@ _LEAST_COST_SECONDS = 0.005
 
 
 class Session:
-    def __init__(self, start: Start, classifier: Classifier, journal: Journal | None, send: Send) -> None:
+    def __init__(
+        self, start: Start, classifier: Classifier, journal: Journal | None, send: Send
+    ) -> None:
         self.journal = journal
         self.heard_at = time.monotonic()
         self._start, self._classifier, self._send = start, classifier, send
@@ -48,18 +50,27 @@ class Session:
         self._received += len(samples)
         self._take(samples, last=False)
         if self._finals.qsize() > _MAX_BACKLOG:
-            raise RefusedError(Close.BUSY, "The server cannot keep up. Choose a smaller model, or try later.")
+            raise RefusedError(
+                Close.BUSY, "The server cannot keep up. Choose a smaller model, or try later."
+            )
         utterance, now = self._timeline.open_utterance(), self._received / self._start.rate
         if utterance and now >= self._provisional_at:
             on_the_beat = now - self._provisional_at < _PROVISIONAL_SECONDS
-            self._provisional_at = (self._provisional_at if on_the_beat else now) + _PROVISIONAL_SECONDS
+            self._provisional_at = (
+                self._provisional_at if on_the_beat else now
+            ) + _PROVISIONAL_SECONDS
             if self._provisional is None or self._provisional.done():
-                self._provisional = asyncio.create_task(self._report(utterance, self._received, final=False))
+                self._provisional = asyncio.create_task(
+                    self._report(utterance, self._received, final=False)
+                )
 
     def _decode(self, data: bytes) -> Floats:
         width = 2 if self._start.format == "s16" else 4
         if len(data) % width or len(data) > _LONGEST_MESSAGE_SECONDS * self._start.rate * width:
-            raise RefusedError(Close.NONSENSE, f"Send whole samples, at most {_LONGEST_MESSAGE_SECONDS} s at a time.")
+            raise RefusedError(
+                Close.NONSENSE,
+                f"Send whole samples, at most {_LONGEST_MESSAGE_SECONDS} s at a time.",
+            )
         samples = from_pcm16(data) if width == 2 else np.frombuffer(data, "<f4")
         if not (np.abs(samples) <= 16).all():
             raise RefusedError(Close.NONSENSE, "Samples must be numbers from -1 to 1.")
@@ -70,7 +81,9 @@ class Session:
         earned = min(_BURST_SECONDS, self._allowance + 2 * (now - self.heard_at))
         self._allowance, self.heard_at = earned - max(seconds, _LEAST_COST_SECONDS), now
         if self._allowance < 0:
-            raise RefusedError(Close.FLOODING, "Audio is arriving far faster than real time. Upload files instead.")
+            raise RefusedError(
+                Close.FLOODING, "Audio is arriving far faster than real time. Upload files instead."
+            )
 
     def _take(self, samples: Floats, *, last: bool) -> None:
         for utterance in self._timeline.feed(samples, last=last):
@@ -91,7 +104,9 @@ class Session:
         segment = replace(segment, start=segment.start + offset, end=segment.end + offset)
         if final:
             self._unsaved.append(segment)
-        await self._send({"type": "segment" if final else "provisional", "samples": received, **vars(segment)})
+        await self._send(
+            {"type": "segment" if final else "provisional", "samples": received, **vars(segment)}
+        )
 
     async def save(self, *, last: bool = False) -> None:
         segments, self._unsaved = self._unsaved, []

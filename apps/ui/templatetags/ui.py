@@ -34,6 +34,29 @@ def team_url(context: template.Context, name: str, *args: Any) -> str:
     return reverse(name, args=[context["request"].membership.team_id, *args])
 
 
+@register.simple_tag(takes_context=True)
+def nav_link(
+    context: template.Context, name: str, icon_name: str, title: str, also: str = ""
+) -> SafeString:
+    """A section's link, marked when the page lies in that section or in the one named by `also`."""
+    address, section = team_url(context, name), context["request"].path.split("/")[3]
+    current = "page" if section in (address.split("/")[3], also or None) else "false"
+    return format_html(
+        '<a href="{}" aria-current="{}">{}{}</a>', address, current, _icon(icon_name), title
+    )
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """`.items` would find a user's label named “items” instead."""
+    return list(mapping.items())
+
+
+@register.filter
+def signed(fraction: float) -> str:
+    return f"{100 * fraction:+.1f}"
+
+
 @register.filter
 def emotion(label: str) -> SafeString:
     """An emotion's name, with its colour beside it."""
@@ -48,14 +71,19 @@ def percent(fraction: float | None) -> str:
 @register.filter
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
 
 
 @register.simple_tag
 def chart(kind: str, data: Any, label: str) -> SafeString:
     """A place for charts.js to draw in. Plotly loads only on pages that have one."""
     return format_html(
-        '<figure class="chart {0}" data-chart="{0}" aria-label="{1}">{2}</figure>', kind, label, json_script(data)
+        '<figure class="chart {0}" data-chart="{0}" role="group" aria-label="{1}">{2}</figure>',
+        kind,
+        label,
+        json_script(data),
     )
 
 

@@ -28,4 +28,6 @@ def fetch_ravdess(target: Path, progress: Progress = silent) -> None:
         except (OSError, http.client.HTTPException) as error:
             raise CorpusError(f"RAVDESS could not be downloaded ({error}). {_BY_HAND}") from error
         if digest.hexdigest() != RAVDESS_MD5:
-            raise CorpusError(f"The download was cut short or altered: its checksum is wrong. {_BY_HAND}")
+            raise CorpusError(
+                f"The download was cut short or altered: its checksum is wrong. {_BY_HAND}"
+            )

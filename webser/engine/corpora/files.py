@@ -45,7 +45,9 @@ def find_files(root: Path, limits: Limits) -> Files:
             elif suffix in SHEET_SUFFIXES:
                 files.sheets.append(path)
             elif suffix in _ARCHIVE_SUFFIXES:
-                files.skipped.append(Skipped(path, "An archive inside the corpus. Unpack it first."))
+                files.skipped.append(
+                    Skipped(path, "An archive inside the corpus. Unpack it first.")
+                )
         if len(files.audio) > limits.files:
             raise CorpusError(f"There are over {limits.files:,} audio files. Import them in parts.")
     if not files.audio:

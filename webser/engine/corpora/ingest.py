@@ -19,7 +19,7 @@ from webser.engine.storage import atomic
 
 _SILENT_PEAK = 10 ** (-60 / 20)
 _CLIPPED_SHARE = 0.01
-_SHORT_SECONDS = 0.5
+_SHORT_SECONDS = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,9 @@ def ingest(
     for entry in entries:
         by_file[entry.file].append(entry)
     seen = set(known)
-    files = thread_map(lambda file: _ingest_file(root / file, by_file[file], store, longest), by_file)
+    files = thread_map(
+        lambda file: _ingest_file(root / file, by_file[file], store, longest), by_file
+    )
     for done, items in enumerate(files, 1):
         progress("Reading audio", done / len(by_file))
         for item in items:
@@ -77,10 +79,14 @@ def ingest(
             yield item
 
 
-def _ingest_file(path: Path, entries: list[Entry], store: Path, longest: float) -> list[Sound | Skipped]:
+def _ingest_file(
+    path: Path, entries: list[Entry], store: Path, longest: float
+) -> list[Sound | Skipped]:
     try:
         if len(entries) == 1 and not entries[0].start and entries[0].end is None:
-            return [store_sound(entries[0], *decode(path, max_seconds=longest), store, original=path)]
+            return [
+                store_sound(entries[0], *decode(path, max_seconds=longest), store, original=path)
+            ]
         return list(_ingest_stretches(path, entries, store, longest))
     except AudioError as error:
         return [Skipped(entries[0].file, str(error))]

@@ -66,7 +66,9 @@ class Sheet:
 
 def _load(root: Path, name: str, find: _Finder) -> Sheet | None:
     if (root / name).stat().st_size > _MAX_SHEET_BYTES:
-        raise CorpusError(f"{name} is over 200 MB, too large for a label sheet. Split or remove it.")
+        raise CorpusError(
+            f"{name} is over 200 MB, too large for a label sheet. Split or remove it."
+        )
     rows = read_rows(name, (root / name).read_bytes())
     top = rows[:50]
     headed = (i for i, (_, cells) in enumerate(top) if len(find_columns(cells, _HEADERS)) > 1)
@@ -94,7 +96,9 @@ def _load(root: Path, name: str, find: _Finder) -> Sheet | None:
                 f"{name}, line {line} has more cells than the header. "
                 "Put quotes around cells that hold the delimiter."
             )
-    return Sheet(name, [(line, dict(zip(header, cells, strict=False))) for line, cells in body], roles)
+    return Sheet(
+        name, [(line, dict(zip(header, cells, strict=False))) for line, cells in body], roles
+    )
 
 
 class LabelSheets:
@@ -142,11 +146,16 @@ class LabelSheets:
                 if files:
                     yield where, make_entry(files[0], path_fields(files[0]) | row, roles, where)
                 else:
-                    yield where, Skipped(cell or where, f"{where} names no audio file in the corpus.")
+                    yield (
+                        where,
+                        Skipped(cell or where, f"{where} names no audio file in the corpus."),
+                    )
 
     def _roles(self, sheet: Sheet, chosen: Fields) -> dict[str, str]:
         roles = sheet.roles | dict(chosen)
-        values = preview(row for _, row in sheet.rows) | preview(map(path_fields, self._audio[:5000]))
+        values = preview(row for _, row in sheet.rows) | preview(
+            map(path_fields, self._audio[:5000])
+        )
         doubt = ""
         if missing := [name for name in chosen.values() if name and name not in values]:
             doubt = f"has no column “{missing[0]}”"

@@ -32,7 +32,9 @@ def _seconds(text: str, where: str) -> float | None:
     if text in ("", "NaT"):
         return None
     found = _TIME.fullmatch(text.replace(",", "."))
-    hours, minutes, seconds = (float(part or 0) for part in found.groups()) if found else [math.inf] * 3
+    hours, minutes, seconds = (
+        (float(part or 0) for part in found.groups()) if found else [math.inf] * 3
+    )
     total = hours * 3600 + minutes * 60 + seconds
     if not math.isfinite(total):
         raise CorpusError(f"{where}: “{text}” is not a time. Write seconds, such as 1.5.")
@@ -52,6 +54,8 @@ def make_entry(file: str, row: Fields, roles: Fields, where: str) -> Entry | Ski
         )
     start_seconds, end_seconds = _seconds(start, where) or 0, _seconds(end, where)
     if end_seconds is not None and end_seconds <= start_seconds:
-        raise CorpusError(f"{where} ends at {end}, which is not after its start. Correct the times.")
+        raise CorpusError(
+            f"{where} ends at {end}, which is not after its start. Correct the times."
+        )
     sex = _SEXES.get(sex.casefold(), sex.casefold())
     return Entry(file, emotion_name(emotion), speaker, sex, start_seconds, end_seconds)

@@ -63,10 +63,16 @@ def _crema_d(path: PurePosixPath) -> Labels | None:
 READERS: dict[Layout, Callable[[PurePosixPath], Labels | None]] = {
     Layout("ravdess", "RAVDESS", "CC BY-NC-SA 4.0", "English", "Livingstone and Russo"): _ravdess,
     Layout(
-        "emodb", "EMO-DB", "CC BY 4.0", "German", "Burkhardt, Paeschke, Rolfes, Sendlmeier and Weiss"
+        "emodb",
+        "EMO-DB",
+        "CC BY 4.0",
+        "German",
+        "Burkhardt, Paeschke, Rolfes, Sendlmeier and Weiss",
     ): _emodb,
     Layout("tess", "TESS", "CC BY-NC-ND 4.0", "English", "Pichora-Fuller and Dupuis"): _tess,
-    Layout("savee", "SAVEE", "Research use; no redistribution", "English", "University of Surrey"): _savee,
+    Layout(
+        "savee", "SAVEE", "Research use; no redistribution", "English", "University of Surrey"
+    ): _savee,
     Layout("crema-d", "CREMA-D", "ODbL 1.0", "English", "Cao et al."): _crema_d,
 }
 PUBLIC_KEYS = frozenset(layout.key for layout in READERS)

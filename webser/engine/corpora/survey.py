@@ -21,7 +21,9 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
     choices = choices or Choices()
     files = find_files(root, limits or Limits())
     layout, items = _read(root, files, choices)
-    renamed = {emotion_name(old).casefold(): emotion_name(new) for old, new in choices.labels.items()}
+    renamed = {
+        emotion_name(old).casefold(): emotion_name(new) for old, new in choices.labels.items()
+    }
     entries, skipped = [], files.skipped
     for item in items:
         if isinstance(item, Skipped):
@@ -32,7 +34,9 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
             skipped.append(Skipped(item.file, f"Its label, “{item.emotion}”, was left out."))
     emotions = _one_spelling((entry.emotion for entry in entries), str.casefold)
     speakers = _one_spelling((entry.speaker for entry in entries), loose_key)
-    entries = [replace(e, emotion=emotions[e.emotion], speaker=speakers[e.speaker]) for e in entries]
+    entries = [
+        replace(e, emotion=emotions[e.emotion], speaker=speakers[e.speaker]) for e in entries
+    ]
     return Listing(layout, entries, skipped)
 
 

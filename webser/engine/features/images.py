@@ -46,7 +46,7 @@ class MelImage(FrontEnd):
         filters = mel_filters(rate, n_fft, self.size, self.low_hz, self.high_hz)
         db = decibels(power @ filters, top_db=_RANGE_DB)
         shade = 255 * (1 + (_stretch(db, self.size) - db.max()) / _RANGE_DB)
-        return _COLOURS[np.clip(np.rint(shade), 0, 255).astype(np.uint8).T[::-1]]
+        return np.take(_COLOURS, np.rint(shade).astype(int).T[::-1], axis=0, mode="clip")
 
 
 @dataclass(frozen=True)
@@ -73,4 +73,4 @@ class FrozenBlocks(GraphFrontEnd):
 
     def __call__(self, samples: Floats, rate: int) -> NDArray[Any]:
         picture = self.image(samples, rate).astype(np.float32)
-        return self.run(picture[None])[0].astype(np.float16)
+        return np.asarray(self.run(picture[None])[0], np.float16)

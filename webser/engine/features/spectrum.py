@@ -10,7 +10,11 @@ from webser.engine.audio import Floats
 
 
 def frames(
-    samples: Floats, *, length: int, hop: int, padding: Literal["constant", "reflect", "edge"] = "constant"
+    samples: Floats,
+    *,
+    length: int,
+    hop: int,
+    padding: Literal["constant", "reflect", "edge"] = "constant",
 ) -> Floats:
     """A view of centred frames, of shape (frames, length)."""
     padded = np.pad(samples, length // 2, padding)
@@ -33,7 +37,13 @@ def power_spectrum(framed: Floats, *, n_fft: int | None = None) -> Floats:
 def mel_filters(rate: int, n_fft: int, bands: int, low_hz: float = 0, high_hz: float = 0) -> Floats:
     """Slaney's mel filters, of shape (n_fft / 2 + 1, bands). They reach Nyquist by default."""
     filters = librosa.filters.mel(
-        sr=rate, n_fft=n_fft, n_mels=bands, fmin=low_hz, fmax=high_hz or rate / 2, htk=False, norm="slaney"
+        sr=rate,
+        n_fft=n_fft,
+        n_mels=bands,
+        fmin=low_hz,
+        fmax=high_hz or rate / 2,
+        htk=False,
+        norm="slaney",
     )
     return np.ascontiguousarray(filters.T, np.float32)
 
@@ -46,4 +56,6 @@ def decibels(power: Floats, *, top_db: float = 80) -> Floats:
 
 def cepstrum(mel_db: Floats, count: int) -> Floats:
     """The first `count` MFCCs of each frame of a (frames, bands) array."""
-    return np.asarray(librosa.feature.mfcc(S=mel_db.T, n_mfcc=count, dct_type=2, norm="ortho", lifter=0).T)
+    return np.asarray(
+        librosa.feature.mfcc(S=mel_db.T, n_mfcc=count, dct_type=2, norm="ortho", lifter=0).T
+    )

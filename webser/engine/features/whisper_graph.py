@@ -26,7 +26,9 @@ class _Encoder(Graph):
     def _pair(self, name: str) -> tuple[Floats, Floats]:
         weight = self._tensor(f"{name}.weight")
         has_bias = not name.endswith("k_proj")
-        return weight, self._tensor(f"{name}.bias") if has_bias else np.zeros(len(weight), np.float32)
+        return weight, self._tensor(f"{name}.bias") if has_bias else np.zeros(
+            len(weight), np.float32
+        )
 
     def _dense(self, x: str, name: str) -> str:
         weight, bias = self._pair(name)

@@ -34,13 +34,17 @@ def _convolve(x: Any, kernel: Floats, *bias: Floats, stride: int = 1) -> Any:
     # Keras's "same" pads one side only when striding, whereas PyTorch always pads both.
     if stride > 1:
         x = layers.ZeroPadding2D(width // 2)(x)
-    layer = layers.Conv2D(filters, width, stride, "valid" if stride > 1 else "same", use_bias=bool(bias))
+    layer = layers.Conv2D(
+        filters, width, stride, "valid" if stride > 1 else "same", use_bias=bool(bias)
+    )
     return _filled(layer, x, [kernel.transpose(2, 3, 1, 0), *bias])
 
 
 def _vgg16_block(x: Any, block: int, tensor: Tensors) -> Any:
     for n in _VGG_CONVOLUTIONS[block]:
-        x = layers.ReLU()(_convolve(x, tensor(f"features.{n}.weight"), tensor(f"features.{n}.bias")))
+        x = layers.ReLU()(
+            _convolve(x, tensor(f"features.{n}.weight"), tensor(f"features.{n}.bias"))
+        )
     return layers.MaxPooling2D()(x)
 
 
@@ -70,7 +74,9 @@ def apply_blocks(x: Any, backbone: str, weights: Path, blocks: range) -> Any:
     with safe_open(weights, "np") as file:
         for block in blocks:
             if block == 0:
-                x = layers.Rescaling((1 / 255 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist())(x)
+                x = layers.Rescaling(
+                    (1 / 255 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist()
+                )(x)
             x = block_of(x, block, file.get_tensor)
     return x
 

@@ -47,4 +47,6 @@ def knn(lesson: Lesson) -> Fitted:
 def dummy(lesson: Lesson) -> Fitted:
     """scikit-learn's default dummy: every clip gets the classes' shares of the training set."""
     shares = np.bincount(lesson.train.labels) / len(lesson.train)
-    return Fitted(linear_graph(np.zeros((lesson.train[:1].shape[1], lesson.classes)), np.log(shares)))
+    return Fitted(
+        linear_graph(np.zeros((lesson.train[:1].shape[1], lesson.classes)), np.log(shares))
+    )

@@ -135,7 +135,9 @@ def to_onnx(model: Any, example: Floats) -> bytes:
     signature = [keras.InputSpec(shape=(None, *example.shape[1:]), dtype="float32")]
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         path = Path(folder) / "model.onnx"
-        model.export(path, format="onnx", input_signature=signature, verbose=False, opset_version=17)
+        model.export(
+            path, format="onnx", input_signature=signature, verbose=False, opset_version=17
+        )
         return path.read_bytes()
 
 
@@ -151,7 +153,9 @@ def fit_network(
     keras.utils.set_random_seed(lesson.seed)
     example = lesson.train[:2]
     inputs = keras.Input(example.shape[1:])
-    model = keras.Model(inputs, keras.layers.Dense(lesson.classes, activation="softmax")(build(inputs)))
+    model = keras.Model(
+        inputs, keras.layers.Dense(lesson.classes, activation="softmax")(build(inputs))
+    )
     model.compile(optimizer(), "sparse_categorical_crossentropy", metrics=["accuracy"])
     model.optimizer.build(model.trainable_variables)
     batches = _Batches(lesson.train, lesson)

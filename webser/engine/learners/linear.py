@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import onnx
 import scipy.linalg
 import scipy.optimize
 import scipy.special
@@ -22,6 +23,11 @@ def linear_graph(weights: NDArray[Any], bias: NDArray[Any]) -> bytes:
     """Softmax of `features @ weights + bias`."""
     graph = Graph([None, len(weights)])
     return graph.serialise(graph.op("Softmax", graph.op("Gemm", graph.input, weights, bias)))
+
+
+def linear_weights(graph: bytes) -> Floats:
+    """The weights of a `linear_graph`."""
+    return onnx.numpy_helper.to_array(onnx.load_model_from_string(graph).graph.initializer[0])
 
 
 def discriminant(examples: Examples, rows: NDArray[Any], shrinkage: float) -> tuple[Floats, Floats]:
@@ -72,13 +78,15 @@ def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
     def loss(log_scale: float) -> float:
         return -float((targets * scipy.special.log_softmax(scores * np.exp(log_scale), 1)).sum())
 
-    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-12, 3)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-12, 4)).x))
 
 
 def _calibration(lesson: Lesson) -> float:
     """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
     train = lesson.train
-    fold_of = np.array(deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=lesson.seed))
+    fold_of = np.array(
+        deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=lesson.seed)
+    )
     scores, labels = [], []
     for fold in np.unique(fold_of):
         lesson.progress("Calibrating", (fold - 1) / (_CALIBRATION_FOLDS + 1))
@@ -87,7 +95,9 @@ def _calibration(lesson: Lesson) -> float:
             weights, bias = discriminant(train, rest, lesson.settings["shrinkage"])
             scores.append(train[held] @ weights + bias)
             labels.append(train.labels[held])
-    return fit_scale(np.concatenate(scores), np.concatenate(labels)) if scores else _UNCALIBRATED_SCALE
+    return (
+        fit_scale(np.concatenate(scores), np.concatenate(labels)) if scores else _UNCALIBRATED_SCALE
+    )
 
 
 def lda(lesson: Lesson) -> Fitted:

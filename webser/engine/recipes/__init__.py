@@ -34,7 +34,9 @@ PAPERS = {
     ),
     "emorec2": Paper("EmoRec2 paper", emorec2.RECIPES, ("ravdess",), ("emodb", "savee"), EKMAN),
 }
-FAMILIES = {"webser's own": ours.RECIPES} | {paper.title: paper.recipes for paper in PAPERS.values()}
+FAMILIES = {"webser's own": ours.RECIPES} | {
+    paper.title: paper.recipes for paper in PAPERS.values()
+}
 RECIPES = {recipe.name: recipe for family in FAMILIES.values() for recipe in family}
 DEFAULT_RECIPE = "whisper"
 

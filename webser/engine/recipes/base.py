@@ -43,7 +43,9 @@ class Recipe:
     """Accuracy in the paper, by the layout of the test corpus."""
     departures: tuple[str, ...] = ()
 
-    def resolve(self, changes: Settings | None = None, *, cpu_preset: bool = False) -> dict[str, Any]:
+    def resolve(
+        self, changes: Settings | None = None, *, cpu_preset: bool = False
+    ) -> dict[str, Any]:
         """The full settings, checked."""
         changes = changes or {}
         if unknown := sorted(changes.keys() - self.defaults.keys()):

@@ -18,9 +18,13 @@ _FRAMES = (
     "At 16 kHz, a hop of 160 samples gives the paper's “about 100” frames a second. Its window of "
     "800 and hop of 400 were for 48 kHz."
 )
-_LAYERS = "The layers' sizes, dropout rates and penalties are ours: the paper's text does not give them."
+_LAYERS = (
+    "The layers' sizes, dropout rates and penalties are ours: the paper's text does not give them."
+)
 _START = "Initial weights are scaled down with the learning rate, which is otherwise too low to move them."
-_PATIENCE = "Training stops early once validation no longer gains. With patience 0, it runs every epoch, as the paper does."
+_PATIENCE = (
+    "Training stops early once validation no longer gains. The paper runs every epoch: patience 0."
+)
 _STATISTICS = (
     "The paper does not list its 64 statistics. Ours are six each of pitch, intensity, harmonicity "
     "and five formants, five jitters, six shimmers, four slopes and the voiced share."

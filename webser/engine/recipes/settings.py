@@ -25,7 +25,11 @@ class Setting:
         except ValidationError:
             pass
         number = "a whole number" if self.kind is int else "a number"
-        wanted = "true or false" if self.kind is bool else f"{number} from {self.least:g} to {self.greatest:g}"
+        wanted = (
+            "true or false"
+            if self.kind is bool
+            else f"{number} from {self.least:g} to {self.greatest:g}"
+        )
         raise ExperimentError(f"{self.label} must be {wanted}, not “{value}”.")
 
 
@@ -40,9 +44,15 @@ SETTINGS = {
         10_000,
     ),
     "batch_size": Setting("Batch size", int, "Examples per step.", 4, 4_096),
-    "learning_rate": Setting("Learning rate", float, "Under the one-cycle schedule, its peak.", 1e-7, 1),
-    "one_cycle": Setting("One-cycle schedule", bool, "Raise the learning rate, then lower it to nothing."),
-    "augment": Setting("Tenfold augmentation", bool, "Add nine altered copies of each training clip."),
+    "learning_rate": Setting(
+        "Learning rate", float, "Under the one-cycle schedule, its peak.", 1e-7, 1
+    ),
+    "one_cycle": Setting(
+        "One-cycle schedule", bool, "Raise the learning rate, then lower it to nothing."
+    ),
+    "augment": Setting(
+        "Tenfold augmentation", bool, "Add nine altered copies of each training clip."
+    ),
     "image_size": Setting("Image size", int, "Side of the mel picture, in pixels.", 64, 256),
     "frozen_blocks": Setting(
         "Frozen blocks", int, "How many of the five blocks keep their ImageNet weights.", 0, 5

@@ -18,7 +18,9 @@ _FEATURES = (
 )
 
 
-def _baseline(name: str, title: str, summary: str, milliseconds: float, **published: float) -> Recipe:
+def _baseline(
+    name: str, title: str, summary: str, milliseconds: float, **published: float
+) -> Recipe:
     return Recipe(
         name,
         title,
@@ -34,7 +36,12 @@ def _baseline(name: str, title: str, summary: str, milliseconds: float, **publis
 
 
 def _imagenet(
-    name: str, title: str, block_ms: tuple[float, ...], defaults: Settings, preset: Settings, **published: float
+    name: str,
+    title: str,
+    block_ms: tuple[float, ...],
+    defaults: Settings,
+    preset: Settings,
+    **published: float,
 ) -> Recipe:
     """`block_ms` is what it costs to train each block on one 224-pixel picture."""
 
@@ -54,14 +61,24 @@ def _imagenet(
         front_end,
         learner=f"backbones:{name}",
         cost=cost,
-        defaults={"epochs": 25, "patience": 0, "batch_size": 32, "image_size": 224, "frozen_blocks": 0, **defaults},
+        defaults={
+            "epochs": 25,
+            "patience": 0,
+            "batch_size": 32,
+            "image_size": 224,
+            "frozen_blocks": 0,
+            **defaults,
+        },
         cpu_preset={"image_size": 128, **preset},
         published=published,
         departures=(
             _PREPARATION,
             "The paper gives no picture size, batch size or learning rate. The defaults are ours.",
             "The new head pools over time only, so that it still knows high from low frequencies.",
-            *(["The weights are torchvision's VGG-16 without batch normalisation."] * (name == "vgg16")),
+            *(
+                ["The weights are torchvision's VGG-16 without batch normalisation."]
+                * (name == "vgg16")
+            ),
         ),
     )
 
@@ -76,7 +93,13 @@ RECIPES = (
         scaling="min-max, PCA",
         learner="networks:pca_dnn",
         cost=lambda _: Cost(3, 0.2),
-        defaults={"epochs": 400, "patience": 0, "batch_size": 64, "learning_rate": 1e-3, "one_cycle": False},
+        defaults={
+            "epochs": 400,
+            "patience": 0,
+            "batch_size": 64,
+            "learning_rate": 1e-3,
+            "one_cycle": False,
+        },
         cpu_preset={"epochs": 100, "one_cycle": True},
         published={"ravdess": 0.7395, "tess": 0.9999},
         departures=(_PREPARATION, _FEATURES, "The paper gives no batch size or learning rate."),
@@ -99,8 +122,14 @@ RECIPES = (
         ravdess=0.7916,
         tess=0.9626,
     ),
-    _baseline("tree", "Decision tree", "scikit-learn's default tree.", 0.3, ravdess=0.3785, tess=0.0321),
-    _baseline("forest", "Random forest", "scikit-learn's default forest.", 2, ravdess=0.4688, tess=0.0768),
+    _baseline(
+        "tree", "Decision tree", "scikit-learn's default tree.", 0.3, ravdess=0.3785, tess=0.0321
+    ),
+    _baseline(
+        "forest", "Random forest", "scikit-learn's default forest.", 2, ravdess=0.4688, tess=0.0768
+    ),
     _baseline("mlp", "MLP", "scikit-learn's default perceptron.", 2, ravdess=0.3368, tess=0.1554),
-    _baseline("dummy", "Dummy", "Always the commonest emotion: the floor for every other model.", 0),
+    _baseline(
+        "dummy", "Dummy", "Always the commonest emotion: the floor for every other model.", 0
+    ),
 )

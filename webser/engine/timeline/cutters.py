@@ -50,7 +50,9 @@ class SpeechCutter:
 
     def feed(self, samples: Floats) -> list[Span]:
         probabilities = self._detect(samples)
-        framed, self._unframed = np.split(np.append(self._unframed, samples), [len(probabilities) * FRAME])
+        framed, self._unframed = np.split(
+            np.append(self._unframed, samples), [len(probabilities) * FRAME]
+        )
         energies = np.square(framed).reshape(-1, FRAME).sum(1)
         frames = zip(probabilities.tolist(), energies.tolist(), strict=True)
         return [span for frame in frames for span in self._step(*frame)]
@@ -80,12 +82,13 @@ class SpeechCutter:
 
     def _close(self, length: int) -> list[Span]:
         span = (self._first * FRAME, (self._first + length) * FRAME)
-        enough = self._voiced(length) >= LEAST_SPEECH_FRAMES and length * FRAME >= MIN_SECONDS * SPEECH_RATE
+        enough = self._enough(length)
         self._drop(length)
         return [span] if enough else []
 
-    def _voiced(self, length: int) -> int:
-        return sum(probability > SPEECH_ABOVE for probability, _ in self._frames[:length])
+    def _enough(self, length: int) -> bool:
+        voiced = sum(probability > SPEECH_ABOVE for probability, _ in self._frames[:length])
+        return voiced >= LEAST_SPEECH_FRAMES and length * FRAME >= MIN_SECONDS * SPEECH_RATE
 
     def _drop(self, count: int) -> None:
         del self._frames[:count]
@@ -93,7 +96,7 @@ class SpeechCutter:
 
     @property
     def open_from(self) -> int | None:
-        worthwhile = self._is_open and self._voiced(len(self._frames)) > LEAST_SPEECH_FRAMES
+        worthwhile = self._is_open and self._enough(len(self._frames))
         return self.needs_from if worthwhile else None
 
     @property

@@ -16,13 +16,18 @@ def _label(segment: Segment) -> str:
 
 
 def _json(segments: Segments, seconds: float) -> str:
-    return json.dumps({"seconds": seconds, "segments": [vars(segment) for segment in segments]}) + "\n"
+    return (
+        json.dumps({"seconds": seconds, "segments": [vars(segment) for segment in segments]}) + "\n"
+    )
 
 
 def _csv(segments: Segments, _seconds: float) -> str:
     labels = list(segments[0].probabilities) if segments else []
     header = ["start", "end", "channel", "emotion", "unsure", *(f"p({label})" for label in labels)]
-    rows = [[s.start, s.end, s.channel, s.emotion, int(s.unsure), *map(s.probabilities.get, labels)] for s in segments]
+    rows = [
+        [s.start, s.end, s.channel, s.emotion, int(s.unsure), *map(s.probabilities.get, labels)]
+        for s in segments
+    ]
     return to_csv([header, *rows])
 
 
@@ -37,7 +42,10 @@ def _vtt(segments: Segments, _seconds: float) -> str:
         minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
         return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
-    cues = [f"{clock(s.start)} --> {clock(s.end)}\n{html.escape(text, False)}\n" for s, text in _with_channels(segments)]
+    cues = [
+        f"{clock(s.start)} --> {clock(s.end)}\n{html.escape(text, False)}\n"
+        for s, text in _with_channels(segments)
+    ]
     return "\n".join(["WEBVTT\n", *cues])
 
 
@@ -54,10 +62,20 @@ def _textgrid(segments: Segments, seconds: float) -> str:
     for tier, channel in enumerate(channels, 1):
         texts = {s.start: _label(s).replace('"', '""') for s in segments if s.channel == channel}
         edges = sorted({0, seconds, *texts, *(s.end for s in segments if s.channel == channel)})
-        lines += [f"item [{tier}]:", 'class = "IntervalTier"', f'name = "channel {channel}"', *extent]
+        lines += [
+            f"item [{tier}]:",
+            'class = "IntervalTier"',
+            f'name = "channel {channel}"',
+            *extent,
+        ]
         lines.append(f"intervals: size = {len(edges) - 1}")
         for number, (start, end) in enumerate(pairwise(edges), 1):
-            lines += [f"intervals [{number}]:", f"xmin = {start}", f"xmax = {end}", f'text = "{texts.get(start, "")}"']
+            lines += [
+                f"intervals [{number}]:",
+                f"xmin = {start}",
+                f"xmax = {end}",
+                f'text = "{texts.get(start, "")}"',
+            ]
     return "\n".join(lines) + "\n"
 
 
@@ -68,4 +86,4 @@ FORMS: dict[str, tuple[str, str, Callable[[Segments, float], str]]] = {
     "txt": ("Audacity labels", "text/plain", _audacity),
     "TextGrid": ("Praat TextGrid", "text/plain", _textgrid),
 }
-"""By file extension: the form's name, its media type, and its writer, which takes the segments and the length."""
+"""By file extension: the form's name, its media type, and a writer of segments and total seconds."""

@@ -63,7 +63,9 @@ def _choose_lanes(stream: AudioStream, channels: str, differ: bool) -> list[int]
             )
         lanes = sorted({offered[name] for name in asked})
     if len(lanes) > _MAX_LANES:
-        raise AudioError(f"This file has {len(lanes)} channels. Choose at most {_MAX_LANES}, or mix them.")
+        raise AudioError(
+            f"This file has {len(lanes)} channels. Choose at most {_MAX_LANES}, or mix them."
+        )
     return lanes
 
 
@@ -84,13 +86,19 @@ def analyze(
     differ = channels == "auto" and _channels_differ(Path(path), progress)
     with open_audio(path) as stream, threadpool_limits(1, "blas"):
         lanes = _choose_lanes(stream, channels, differ)
-        timelines = {c: Timeline(stream.rate, channel=c, frame_seconds=frame_seconds) for c in lanes or [0]}
+        timelines = {
+            c: Timeline(stream.rate, channel=c, frame_seconds=frame_seconds) for c in lanes or [0]
+        }
         utterances = _utterances(stream, timelines, lanes is None, keep, progress)
         segments = list(thread_map(lambda utterance: utterance.classify(classifier), utterances))
     seconds = max(timeline.seconds for timeline in timelines.values())
-    require_length(np.empty(round(min(seconds, MIN_SECONDS) * SPEECH_RATE), np.float32), SPEECH_RATE)
+    require_length(
+        np.empty(round(min(seconds, MIN_SECONDS) * SPEECH_RATE), np.float32), SPEECH_RATE
+    )
     segments.sort(key=lambda segment: (segment.start, segment.channel))
-    return Analysis(seconds, segments, {c: bytes(timeline.peaks) for c, timeline in timelines.items()})
+    return Analysis(
+        seconds, segments, {c: bytes(timeline.peaks) for c, timeline in timelines.items()}
+    )
 
 
 def _utterances(
@@ -103,7 +111,9 @@ def _utterances(
     end = np.zeros((0, stream.channels), np.float32)
     for block in chain(stream.blocks, [end]):
         for channel, timeline in timelines.items():
-            yield from timeline.feed(to_mono(block) if mixed else block[:, channel], last=block is end)
+            yield from timeline.feed(
+                to_mono(block) if mixed else block[:, channel], last=block is end
+            )
         if keep:
             keep(np.column_stack([timeline.latest for timeline in timelines.values()]))
         progress("Listening", min(timeline.seconds / (stream.seconds or np.inf), 1))
