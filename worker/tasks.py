@@ -5,15 +5,17 @@ import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
 from apps.jobs import services
 from apps.jobs.lease import Lease
-from apps.jobs.models import Worker
+from apps.jobs.models import Job, Worker
 from webser.celery import RUN_JOB, app, open_broker, purge_delivered
 from worker.supervisor import supervise
 
@@ -28,9 +30,7 @@ def run_job(job_id: int) -> None:
         if lease := Lease.claim(job_id):
             log.info("Job %s started: %s", job_id, lease.job)
             supervise(lease)
-            outcome = (
-                type(lease.job).objects.filter(pk=job_id).values_list("state", "error").first()
-            )
+            outcome = Job.objects.filter(pk=job_id).values_list("state", "error").first()
             log.info("Job %s is %s", job_id, " ".join(outcome or ["deleted"]).strip())
     finally:
         connection.close()
@@ -67,7 +67,7 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     open_broker()
     threading.Thread(target=_do_chores, args=(name, queues, device), daemon=True).start()
     # Celery's warning about root concerns pickled messages. These are JSON, and hold one number.
-    app.conf.accept_content = ["json"]
+    warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
         hostname=name,
         queues=list(queues),

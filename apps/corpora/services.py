@@ -68,7 +68,7 @@ def start_import(
 
 def copy_keys(corpus: Corpus | None) -> list[int]:
     """What `ingest` needs in order to pass over the clips that a corpus already has."""
-    rows = corpus.clip_set.values_list("name", "digest", "emotion", "speaker") if corpus else []
+    rows = corpus.clip_set.values_list("name", "digest") if corpus else []
     return [copy_key(*row) for row in rows]
 
 

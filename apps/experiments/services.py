@@ -149,20 +149,17 @@ def start_evaluation(model: Model, corpus: Corpus, *, stress: bool = False) -> J
 def store_result(
     trial: Trial,
     corpora: Sequence[Corpus],
+    subject: Model | Run,
     *,
-    model: Model | None,
-    run: Run | None,
     stress: str = "",
     folds: Mapping[int, int] | None = None,
 ) -> Result:
     """Keep a trial's scores and predictions. `folds` gives the fold of each clip id, if it had any."""
-    subject = model or run
-    assert subject
     scores = trial.scores()
     result = Result.objects.create(
         team_id=subject.team_id,
-        run=run,
-        model=model,
+        run=subject if isinstance(subject, Run) else Run.objects.filter(model=subject).first(),
+        model=subject if isinstance(subject, Model) else None,
         name=subject.name,
         recipe=subject.recipe,
         trained_on=subject.trained_on,

@@ -4,12 +4,14 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, TypeAlias
 
 import av
 import numpy as np
 import soxr
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from webser.engine.errors import AudioError
@@ -73,6 +75,7 @@ def open_audio(source: Source) -> Iterator[AudioStream]:
         track = container.streams.audio[0]
         if track.codec_context is None or not track.channels or track.rate not in _RATES:
             raise AudioError(_why_unreadable(head))
+        track.codec_context.thread_count = 1
         seconds = container.duration / av.time_base if container.duration else None
         yield AudioStream(track.rate, track.channels, seconds, _blocks(container, track))
 
@@ -87,35 +90,38 @@ def _why_unreadable(head: bytes) -> str:
     )
 
 
-def _frames(
-    container: av.container.InputContainer, track: av.AudioStream
-) -> Iterator[av.AudioFrame]:
-    bad_packets = 0
+def _gathered(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """The decoder's many small frames, joined into few, which are far cheaper to convert."""
+    held, bad_packets = av.AudioFifo(), 0
     for packet in container.demux(track):
         try:
-            yield from packet.decode()
+            frames = packet.decode()
         except av.InvalidDataError:
             bad_packets += 1
             if bad_packets > _TOLERATED_PACKETS:
                 raise
-
-
-def _blocks(container: av.container.InputContainer, track: av.AudioStream) -> Iterator[Floats]:
-    converter = av.AudioResampler(format="flt", rate=track.rate, frame_size=_BLOCK_FRAMES)
-    channels = track.channels
-
-    def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
-        for converted in converter.resample(frame):
-            block = converted.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels)
-            if not np.isfinite(block).all():
-                raise AudioError("This file holds samples that are not numbers. Export it again.")
-            yield block
-
-    try:
-        for frame in _frames(container, track):
+            continue
+        for frame in frames:
             frame.pts = None
-            yield from convert(frame)
-        yield from convert(None)
+            held.write(frame)
+        while block := held.read(_BLOCK_FRAMES):
+            yield block
+    if rest := held.read():
+        yield rest
+
+
+def _blocks(container: InputContainer, track: av.AudioStream) -> Iterator[Floats]:
+    converter = av.AudioResampler(format="flt", rate=track.rate, threads=1)
+    channels = track.channels
+    try:
+        for frame in chain(_gathered(container, track), [None]):
+            for converted in converter.resample(frame):
+                block = converted.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels)
+                if not np.isfinite(block).all():
+                    raise AudioError(
+                        "This file holds samples that are not numbers. Export it again."
+                    )
+                yield block
     except (av.FFmpegError, ValueError) as error:
         raise AudioError(
             "This file is damaged part of the way through. Export it again."
@@ -160,7 +166,7 @@ def to_pcm16(samples: Floats) -> bytes:
 
 
 def from_pcm16(data: bytes) -> Floats:
-    return np.divide(np.frombuffer(data, "<i2"), 32_768, dtype=np.float32)
+    return np.asarray(np.frombuffer(data, "<i2") / np.float32(32_768))
 
 
 def wav_header(size: int, *, rate: int, channels: int = 1) -> bytes:

@@ -44,9 +44,17 @@ def _cell(value: object) -> str:
 
 
 def _workbook_grid(data: bytes) -> Sequence[Sequence[object]]:
+    """The workbook's longest tab. A cell that is merged down a column counts for each of its rows."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    tabs = (workbook.get_sheet_by_name(name) for name in workbook.sheet_names)
-    return max((tab.to_python(skip_empty_area=False) for tab in tabs), key=len, default=[])
+    tabs = (
+        workbook.get_sheet_by_name(name, load_merged_cells=True) for name in workbook.sheet_names
+    )
+    tab = max(tabs, key=lambda tab: tab.height)
+    grid = tab.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in tab.merged_cell_ranges or []:
+        for row in grid[top + 1 : bottom + 1]:
+            row[column : column + 1] = grid[top][column : column + 1]
+    return grid
 
 
 def _text_grid(name: str, data: bytes) -> list[list[str]]:

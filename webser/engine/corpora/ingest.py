@@ -43,10 +43,10 @@ def stored_path(store: Path, digest: str) -> Path:
     return store / digest[:2] / digest
 
 
-def copy_key(name: str, digest: str, emotion: str, speaker: str) -> int:
+def copy_key(name: str, digest: str) -> int:
     """Equal for two copies of one file. Twins, with the same sound under two names, differ."""
     stem = PurePosixPath(name).stem.casefold()
-    return hash((stem.partition(" (")[0].partition(" - copy")[0], digest, emotion, speaker))
+    return hash((stem.partition(" (")[0].partition(" - copy")[0], digest))
 
 
 def ingest(
@@ -63,7 +63,8 @@ def ingest(
     by_file: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_file[entry.file].append(entry)
-    seen = set(known)
+    had = set(known)
+    seen: set[tuple[int, str, str]] = set()
     files = thread_map(
         lambda file: _ingest_file(root / file, by_file[file], store, longest), by_file
     )
@@ -71,8 +72,9 @@ def ingest(
         progress("Reading audio", done / len(by_file))
         for item in items:
             if isinstance(item, Sound):
-                key = copy_key(item.name, item.digest, item.entry.emotion, item.entry.speaker)
-                if key in seen:
+                key = (copy_key(item.name, item.digest), item.entry.emotion, item.entry.speaker)
+                # Under another label it is a conflict to report, unless the team has relabelled it.
+                if key in seen or key[0] in had:
                     yield Skipped(item.name, "A copy of a clip that the corpus already has.")
                     continue
                 seen.add(key)

@@ -46,7 +46,7 @@ class MelImage(FrontEnd):
         filters = mel_filters(rate, n_fft, self.size, self.low_hz, self.high_hz)
         db = decibels(power @ filters, top_db=_RANGE_DB)
         shade = 255 * (1 + (_stretch(db, self.size) - db.max()) / _RANGE_DB)
-        return np.take(_COLOURS, np.rint(shade).astype(int).T[::-1], axis=0, mode="clip")
+        return np.asarray(_COLOURS[np.rint(shade).clip(0, 255).astype(int).T[::-1]])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,228 @@
+"""Every address, as every kind of caller. A route that is not listed here fails the test."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from apps.analysis.models import VoiceTake
+from apps.analysis.services import new_recording
+from apps.api.routes import api
+from apps.jobs import uploads
+from apps.reports.models import Report
+from apps.teams.models import Role, Team
+from apps.teams.services import invite
+from tests import sounds
+from tests.apps.helpers import at
+from webser.asgi import sockets
+
+V, M, O = Role.VIEWER, Role.MEMBER, Role.OWNER  # noqa: E741
+READ, WRITE, EDIT, BOTH = {"get": V}, {"post": M}, {"get": M, "post": M}, {"get": V, "post": M}
+# By name: the least role for each method, and the things that the address names.
+PAGES = {
+    **dict.fromkeys("home reports team jobs corpora models runs results papers live compare".split(), (READ,)),
+    **{name: (READ, name) for name in "report job corpus run result model recording".split()},
+    **dict.fromkeys("uploads fetch-ravdess model-import voice-take voice-delete".split(), (WRITE,)),
+    **dict.fromkeys("report-new corpus-new run-new voice".split(), (EDIT,)),
+    **{name: (READ, name.split("-")[0]) for name in (
+        "job-status corpus-skipped clip-audio model-download run-curves run-folds result-cell "
+        "result-predictions recording-timeline recording-audio").split()},
+    **{name: (WRITE, name.split("-")[0]) for name in (
+        "report-share report-delete job-cancel job-retry corpus-terms corpus-rename-label model-default "
+        "model-delete model-evaluate run-notes run-again run-delete recording-to-corpus recording-delete").split()},
+    "grid": (BOTH,),
+    "recordings": (BOTH,),
+    "clip": (BOTH, "clip"),
+    "report-edit": (EDIT, "report"),
+    "corpus-delete": (EDIT, "corpus"),
+    "import-layout": (EDIT, "job"),
+    "report-revoke": (WRITE, "report", "link"),
+    "segment-correct": (WRITE, "recording", "segment"),
+    "paper-run": (WRITE, "paper"),
+    "results-export": (READ, "form"),
+    "recording-export": (READ, "recording", "form"),
+    "voice-audio": (READ, "take"),
+    "upload": ({"put": M}, "upload"),
+    "team-rename": ({"post": O},),
+    "invite": ({"post": O},),
+    "invitation-withdraw": ({"post": O}, "invitation"),
+    "member": ({"post": O}, "member"),
+    "token-create": ({"post": V},),
+    "token-revoke": ({"post": V}, "token"),
+}  # fmt: skip
+API = {
+    **{f"get /{name}": (V,) for name in ("corpora", "runs", "results", "models")},
+    **{f"get /{name}s/PK": (V, name) for name in ("recording", "run", "result", "job")},
+    **{f"post /{name}": (M,) for name in ("recordings", "uploads", "corpora", "runs")},
+    "post /predict": (V,),
+    "put /uploads/PK": (M, "upload"),
+    "get /models/PK/file": (V, "model"),
+    "post /models/PK/evaluate": (M, "model"),
+    "post /jobs/PK/cancel": (M, "job"),
+}
+# These show nothing of any team, or are guarded by a secret in the address. Their own tests cover them.
+OPEN = {
+    "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/", "password/reset/",
+    "password/reset/sent/", "password/reset/<uidb64>/<token>/", "healthz", "shared/<token>/",
+}  # fmt: skip
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        if hasattr(pattern, "url_patterns"):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern), pattern.name
+
+
+def test_every_route_is_known():
+    found = dict(routes(get_resolver().url_patterns))
+    assert {name for route, name in found.items() if route.startswith("t/")} == set(PAGES)
+    assert {route for route in found if not route.startswith(("t/", "api/", "admin/"))} == OPEN
+    operations = api.get_openapi_schema()["paths"].items()
+    assert {
+        f"{method} {path[4:].replace('{pk}', 'PK')}"
+        for path, methods in operations
+        for method in methods
+    } == set(API)
+    # test_live.py walks these as every kind of caller.
+    assert [str(route.pattern) for route in sockets] == [
+        "t/<int:team_id>/live/socket",
+        "api/live",
+        "",
+    ]
+
+
+@pytest.fixture
+def things(team, corpus, train, person):
+    """One of everything in the team. What is personal belongs to the given caller."""
+    run = train()
+    recording = new_recording(run.model, "call", channels=[0])
+    sounds.write(recording.sound_path)
+    segment = recording.segment_set.create(
+        start=0, end=1, channel=0, emotion="sad", probabilities=[0, 0, 1], unsure=False
+    )
+    report = Report.objects.create(team=team, title="Report")
+    invite(team, V)
+    rows = {
+        "run": run, "model": run.model, "result": run.result_set.get(), "job": team.job_set.get(kind="import"),
+        "corpus": corpus, "clip": corpus.clip_set.first(), "recording": recording, "segment": segment, "report": report,
+        "link": report.sharelink_set.create(), "invitation": team.invitation_set.get(), "member": person(team, V).membership,
+    }  # fmt: skip
+
+    def of(membership):
+        take = VoiceTake.objects.create(team=team, user=membership.user, emotion="sad", sentence=0)
+        sounds.write(take.path)
+        own = {
+            "take": take,
+            "token": membership.token_set.get(),
+            "upload": uploads.begin(membership, size=1, files=1),
+        }
+        return {name: row.pk for name, row in (rows | own).items()} | {
+            "paper": "emorec2",
+            "form": "csv",
+        }
+
+    return of
+
+
+def calls(team, ids):
+    """Each request to make: the method, the address, the least role, and whether it names a row."""
+    for name, (roles, *needs) in PAGES.items():
+        for method, role in roles.items():
+            names_row = bool(set(needs) - {"paper", "form"})
+            yield method, reverse(name, args=[team.pk, *map(ids.get, needs)]), role, names_row
+    for route, (role, *needs) in API.items():
+        method, path = route.split()
+        yield (
+            method,
+            "/api" + path.replace("PK", str(ids[needs[0]]) if needs else ""),
+            role,
+            bool(needs),
+        )
+
+
+def status(client, method, address):
+    """Whatever the request changes is undone, so that each one meets the same things."""
+    with transaction.atomic():
+        if address.startswith("/api") and method != "get":
+            address += "?path=a"
+            response = getattr(client, method)(
+                address, {"corpus": "toy"} if method == "post" else b"", "application/json"
+            )
+        else:
+            response = getattr(client, method)(address)
+        transaction.set_rollback(True)
+    return (
+        "sign-in" if response.get("Location", "").startswith("/sign-in/") else response.status_code
+    )
+
+
+@pytest.mark.parametrize("role", Role)
+def test_members_get_what_their_role_allows(team, things, person, role):
+    client = person(team, role)
+    for method, address, least, _ in calls(team, things(client.membership)):
+        allowed = {200, 302, 400, 422} if method != "get" or "compare" in address else {200, 302}
+        assert status(client, method, address) in (allowed if role >= least else {403}), (
+            method,
+            address,
+        )
+
+
+def test_outsiders_and_strangers_get_nothing(team, things, owner, person):
+    ids, elsewhere = things(owner.membership), Team.objects.create(name="Rivals")
+    outsider = person(elsewhere, O)
+    for method, address, _, names_row in calls(team, ids):
+        is_api = address.startswith("/api")
+        assert status(Client(), method, address) == (401 if is_api else "sign-in"), (
+            method,
+            address,
+        )
+        if names_row or not is_api:
+            assert status(outsider, method, address) == 404, (method, address)
+        if names_row:
+            assert status(outsider, method, address.replace(at(team), at(elsewhere))) == 404, (
+                method,
+                address,
+            )
+    for listing in (
+        "/api/corpora",
+        "/api/runs",
+        "/api/results",
+        "/api/models",
+        at(elsewhere),
+        at(elsewhere, "results/"),
+    ):
+        assert "toy" not in outsider.get(listing).text
+
+
+def test_takes_uploads_and_tokens_are_personal(team, things, owner, person):
+    ids = things(person(team, M).membership)
+    for method, name, thing in [
+        ("get", "voice-audio", "take"),
+        ("put", "upload", "upload"),
+        ("post", "token-revoke", "token"),
+    ]:
+        assert status(owner, method, reverse(name, args=[team.pk, ids[thing]])) == 404
+
+
+def test_the_admin_is_for_staff_alone_and_all_its_pages_open(team, things, owner):
+    ids = things(owner.membership)
+    pages = [f"/admin/corpora/clip/{ids['clip']}/audio/"]
+    kinds = {"corpora/corpus": ids["corpus"], "corpora/clip": ids["clip"], "registry/model": ids["model"],
+             "jobs/job": ids["job"], "teams/team": team.pk, "teams/user": owner.membership.user_id}  # fmt: skip
+    for kind, pk in kinds.items():
+        pages += [
+            f"/admin/{kind}/?q=a",
+            f"/admin/{kind}/{pk}/change/",
+            f"/admin/{kind}/{pk}/delete/",
+        ]
+    assert all(owner.get(page)["Location"].startswith("/admin/login/") for page in pages)
+    type(owner.membership.user).objects.update(is_staff=True, is_superuser=True)
+    assert {owner.get(page).status_code for page in pages} == {200}
+
+
+def test_forms_need_their_csrf_token(team, owner):
+    strict = Client(enforce_csrf_checks=True)
+    strict.force_login(owner.membership.user)
+    assert strict.post(at(team, "team/rename/"), {"name": "Taken"}).status_code == 403

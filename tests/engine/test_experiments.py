@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests import needs, sounds
+from tests.engine.test_recipes import quick_plan
+from webser.engine import model_file
+from webser.engine.audio import read_audio
+from webser.engine.corpora.survey import survey
+from webser.engine.errors import ExperimentError
+from webser.engine.evaluation import evaluate
+from webser.engine.experiment import Experiment
+from webser.engine.personal import teach
+from webser.engine.protocols import keep_emotions, partition
+from webser.engine.training import Plan, train
+
+
+def test_a_run_scores_every_clip_once_and_refits_on_all(toy_clips):
+    outcome = Experiment(quick_plan("forest"), partition(toy_clips, folds=2), ["telephone"]).run()
+    assert {stress: trial.scores()["clips"] for stress, trial in outcome.held_out.items()} == {
+        "": 24,
+        "telephone": 24,
+    }
+    assert outcome.held_out[""].scores()["uar"] > 0.9
+    assert outcome.classifier.manifest.clips == 24
+
+
+def test_the_order_of_the_emotions_does_not_matter(toy_clips):
+    forward, reverse = (
+        train(quick_plan("mlp"), keep_emotions(toy_clips, order))[0].predict(sounds.hum(170))
+        for order in (["happy", "neutral"], ["Neutral", "happiness"])
+    )
+    assert forward == reverse
+
+
+def test_random_labels_score_at_chance_despite_augmentation(tmp_path):
+    """Each clip is easy to recognise, so a copy that leaked across the split would give its label away."""
+    rng = np.random.default_rng(0)
+    for n in range(80):
+        sounds.write(
+            tmp_path / rng.choice(["sad", "happy"]) / f"{n}.wav", sounds.hum(90 * 1.03**n, 0.5, n)
+        )
+    clips, plan = sounds.clips_of(tmp_path, tmp_path / ".store"), quick_plan("forest")
+    augmented = Plan(plan.recipe, {"augment": True})
+    assert (
+        0.3
+        < Experiment(augmented, partition(clips, folds=2), refit=False)
+        .run()
+        .held_out[""]
+        .scores()["uar"]
+        < 0.7
+    )
+    assert evaluate(train(augmented, clips)[0], clips).scores()["uar"] > 0.95
+
+
+def test_shuffled_test_labels_leave_the_model_as_it_was(toy_clips, tmp_path):
+    plan, made = quick_plan("pca-dnn", epochs=8, patience=2), partition(toy_clips, folds=4)
+    made = replace(made, splits={1: made.splits[1]})
+    clips, test = list(made.clips), made.splits[1].test
+    for at, emotion in zip(test, np.roll(sorted(clips[at].emotion for at in test), 1), strict=True):
+        clips[at] = replace(clips[at], emotion=str(emotion))
+    honest, shuffled = (
+        Experiment(plan, replace(made, clips=c), refit=False).run().held_out[""]
+        for c in (made.clips, clips)
+    )
+    assert not np.array_equal(honest.truth, shuffled.truth)
+    assert np.array_equal(honest.probabilities, shuffled.probabilities)
+
+
+def test_a_checkpoint_is_not_reused_once_the_training_clips_have_changed(toy_clips, tmp_path):
+    for clips in (toy_clips, toy_clips, toy_clips[1:]):
+        final = (
+            Experiment(quick_plan("tree"), partition(clips, "corpus"), work=tmp_path)
+            .run()
+            .classifier
+        )
+        assert final.manifest.clips == len(clips)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_an_unvoiced_clip_is_named_and_the_run_finishes(tmp_path):
+    root = sounds.write_corpus(tmp_path / "corpus")
+    sounds.write(root / "03-01-04-01-01-09-01.wav", sounds.silence(1))
+    outcome = Experiment(
+        quick_plan("praat-knn"), partition(sounds.clips_of(root, tmp_path / "store"))
+    ).run()
+    assert "03-01-04-01-01-09-01.wav" in outcome.notes[0]
+    assert np.isfinite(outcome.held_out[""].probabilities).all()
+
+
+def test_a_test_says_what_kind_it_is(toy_clips):
+    model, _ = train(
+        quick_plan("tree"), [c for c in toy_clips if c.speaker != "04" and c.emotion != "sad"]
+    )
+    new = [clip for clip in toy_clips if clip.speaker == "04"]
+    trial = evaluate(model, [replace(clip, origin="other") for clip in new])
+    assert (trial.protocol, trial.left_out, len(trial.clips)) == ("corpus", {"sad": 2}, 4)
+    assert evaluate(model, new).protocol == "speakers"
+    assert evaluate(model, [replace(clip, speaker="01") for clip in new]).protocol == "seen"
+    assert evaluate(model, [replace(clip, origin="other") for clip in toy_clips]).protocol == "seen"
+    with pytest.raises(ExperimentError, match="none of the model's emotions"):
+        evaluate(model, [clip for clip in new if clip.emotion == "sad"])
+
+
+def test_starter_learns_a_new_voice_from_two_takes_per_emotion(starter, tmp_path):
+    root = needs.data("corpora/tess")
+    entries = [entry for entry in survey(root).entries if entry.speaker == "YAF"][::25]
+    takes = [(entry.emotion, read_audio(root / entry.file)) for entry in entries]
+    personal, scores = teach(starter, takes[0::8] + takes[1::8])
+    model_file.save(personal, tmp_path / "mine.webser")
+    others = [take for at, take in enumerate(takes) if at % 8 > 1]
+    before, after = (
+        np.mean([model.predict(samples).emotion == emotion for emotion, samples in others])
+        for model in (starter, model_file.load(tmp_path / "mine.webser"))
+    )
+    assert after > max(0.8, before)
+    assert scores["takes"] == 14
+    assert scores["after"] > scores["before"]

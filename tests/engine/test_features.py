@@ -1,0 +1,111 @@
+from dataclasses import dataclass, replace
+
+import librosa
+import numpy as np
+import pytest
+
+from tests import needs, sounds
+from tests.engine import plain_librosa
+from webser.engine.augmentation import Take, tenfold
+from webser.engine.conditioning import Conditioning, rms
+from webser.engine.effects import EFFECTS
+from webser.engine.features import cache
+from webser.engine.features.base import FrontEnd
+from webser.engine.features.contours import Contours
+from webser.engine.features.images import MelImage
+from webser.engine.features.pipeline import Pipeline
+from webser.engine.features.praat import VoiceStatistics
+from webser.engine.features.summary import SpectralSummary
+from webser.engine.scaling import fit_scaler
+
+
+def test_the_summary_equals_five_librosa_calls():
+    samples = sounds.hum(seconds=2)
+    assert SpectralSummary()(samples, 16_000) == pytest.approx(
+        plain_librosa.summary(samples), rel=1e-3, abs=1e-3
+    )
+
+
+def test_contours_at_their_own_length_equal_librosas():
+    samples = sounds.hum(seconds=1)
+    contours = Contours(steps=101)(samples, 16_000)
+    mfcc = librosa.feature.mfcc(
+        y=samples, sr=16_000, n_mfcc=13, n_mels=40, n_fft=400, hop_length=160
+    )
+    assert contours[:, :13] == pytest.approx(mfcc.T, abs=1e-2)
+    assert contours[:, 13] == pytest.approx(
+        librosa.feature.rms(y=samples, frame_length=400, hop_length=160)[0], abs=1e-5
+    )
+    assert Contours()(samples, 16_000).shape == (256, 15)
+
+
+def test_a_picture_has_high_frequencies_on_top():
+    tone = np.sin(2 * np.pi * 3_500 * np.arange(16_000) / 16_000).astype("f")
+    picture = MelImage(128, low_hz=50, high_hz=4_000)(tone, 16_000)
+    assert picture.shape == (128, 128, 3)
+    assert picture.sum((1, 2)).argmax() < 12
+
+
+def test_praat_finds_the_pitch():
+    needs.weights(VoiceStatistics())
+    statistics = VoiceStatistics()(sounds.hum(200), 16_000)
+    assert statistics.shape == (64,)
+    assert statistics[3] == pytest.approx(200, rel=0.05)
+
+
+@pytest.mark.parametrize("effect", sorted(EFFECTS.keys() - {"trim"}))
+def test_every_effect_alters_the_sound_and_keeps_it_sound(effect):
+    samples = sounds.hum()
+    altered = EFFECTS[effect](samples, 16_000, np.random.default_rng(0), [sounds.hum(333)])
+    assert altered.dtype == np.float32
+    assert 0.05 < rms(altered) / rms(samples) < 3
+    assert len(altered) != len(samples) or rms(altered - samples) > 1e-3
+
+
+def test_noise_is_added_at_the_stated_ratio():
+    samples = sounds.hum()
+    noise = EFFECTS["noise"](samples, 16_000, np.random.default_rng(0), []) - samples
+    assert 20 * np.log10(rms(samples) / rms(noise)) == pytest.approx(10, abs=0.1)
+
+
+@dataclass(frozen=True)
+class Counting(FrontEnd):
+    calls = []  # noqa: RUF012
+    size: int = 2
+
+    def __call__(self, samples, rate):
+        self.calls.append(1)
+        return samples[1_000 : 1_000 + self.size]
+
+
+def test_the_cache_is_shared_keyed_by_settings_and_forgets(toy_clips, tmp_path, monkeypatch):
+    monkeypatch.setenv("WEBSER_HOME", str(tmp_path))
+    pipeline, takes = (
+        Pipeline(16_000, Conditioning(), Counting()),
+        [Take(clip) for clip in toy_clips[:4]],
+    )
+
+    def computed(pipeline):
+        Counting.calls.clear()
+        cache.extract(pipeline, takes)
+        return len(Counting.calls)
+
+    assert [
+        computed(pipeline),
+        computed(pipeline),
+        computed(replace(pipeline, front_end=Counting(3))),
+    ] == [4, 0, 4]
+    cache.extract(pipeline, tenfold(toy_clips[1:4]))
+    cache.forget({toy_clips[0].digest})
+    assert len(list(tmp_path.rglob("*.npy"))) == 6
+    assert computed(pipeline) == 1
+    cache.prune(0)
+    assert computed(pipeline) == 4
+
+
+def test_pruning_keeps_one_of_two_correlated_columns_and_fills_gaps():
+    a, b = np.random.default_rng(0).random((2, 200), np.float32)
+    features = np.column_stack([a, 5 - 3 * a, b])
+    scaler = fit_scaler("min-max, pruned", features)
+    assert scaler(features) == pytest.approx(np.column_stack([a, b]), abs=0.02)
+    assert scaler(np.full((1, 3), np.nan))[0] == pytest.approx([0.5, 0.5], abs=0.06)

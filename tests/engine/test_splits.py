@@ -1,0 +1,122 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from webser.engine.augmentation import tenfold
+from webser.engine.clips import Clip
+from webser.engine.errors import ExperimentError
+from webser.engine.fold_file import read_fold_file
+from webser.engine.protocols import partition
+from webser.engine.splits import validation_split
+
+
+def clip(digest, emotion, speaker):
+    return Clip(Path(), f"{digest:032x}", emotion, f"{speaker}-{digest}.wav", speaker, origin="c")
+
+
+GRID = [clip(100 * s + n, "ab"[n % 2], f"{s:02}") for s in range(1, 9) for n in range(10)]
+corpora = st.lists(
+    st.builds(clip, st.integers(0, 60), st.sampled_from("abc"), st.sampled_from("12345")),
+    min_size=20,
+    max_size=60,
+)
+
+
+@given(
+    corpora, st.sampled_from(["speakers", "random"]), st.sampled_from([0, 2, 5]), st.integers(0, 9)
+)
+def test_no_sound_and_no_unseen_voice_is_on_both_sides(clips, protocol, folds, seed):
+    try:
+        made = partition(clips, protocol, folds=folds, seed=seed)
+    except ExperimentError:
+        assume(False)
+    for split in made.splits.values():
+        train, test = ([made.clips[at] for at in side] for side in (split.train, split.test))
+        assert {c.digest for c in train}.isdisjoint(c.digest for c in test)
+        assert {c.voice for c in train}.isdisjoint(c.voice for c in test) or made.kind == "random"
+    if protocol == "speakers":
+        assert sorted(at for split in made.splits.values() for at in split.test) == list(
+            range(len(clips))
+        )
+
+
+@given(st.permutations(GRID), st.sampled_from(["speakers", "random"]))
+def test_the_order_of_the_clips_does_not_matter(clips, protocol):
+    assert partition(clips, protocol) == partition(GRID, protocol)
+
+
+def test_protocols_give_the_folds_that_they_promise():
+    assert [len(s.test) for s in partition(GRID, folds=4).splits.values()] == [20] * 4
+    assert len(partition(GRID, folds=0).splits) == 8
+    assert partition(GRID).kind == "speakers"
+    random = partition(GRID, "random")
+    assert (random.kind, sorted(random.clips[at].emotion for at in random.splits[1].test)) == (
+        "random",
+        [*"a" * 8, *"b" * 8],
+    )
+
+
+def test_without_speakers_the_score_says_that_they_may_be_shared():
+    made = partition([clip(n, "ab"[n % 2], "") for n in range(20)])
+    assert made.kind == "random"
+    assert "speakers may be shared" in made.notes[0]
+
+
+def test_a_random_split_warns_when_the_speaker_gives_the_label_away():
+    made = partition([clip(n, "ab"[n % 2], "xy"[n % 2]) for n in range(20)], "random")
+    assert "measures the speaker" in made.notes[0]
+
+
+def test_validation_holds_out_whole_speakers():
+    split = validation_split(GRID, by_speaker=True, seed=0)
+    assert len(split.test) == 10
+    assert {GRID[at].voice for at in split.test}.isdisjoint(GRID[at].voice for at in split.train)
+
+
+def test_augmentation_mixes_in_only_other_training_voices():
+    training = GRID[:40]
+    takes = tenfold(training)
+    assert len({take.key for take in takes}) == 400
+    mixed = [(take.clip, sound) for take in takes for sound in take.sounds]
+    assert len(mixed) == 120
+    assert all(sound in training and sound.voice != own.voice for own, sound in mixed)
+
+
+def test_a_small_neutral_class_is_doubled():
+    clips = [clip(n, "neutral" if n < 4 else "sad", "1") for n in range(12)]
+    assert sum(take.clip.emotion == "neutral" for take in tenfold(clips)) == 80
+
+
+FOLDS = "speaker,fold\n" + "".join(f"{s:02},{1 + s % 2}\n" for s in range(1, 9))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FOLDS,
+        FOLDS.replace("\n0", "\n"),
+        "\ufeffMy folds\n\n" + FOLDS.replace(",", ";"),
+        FOLDS.replace("speaker,fold", "Actor , Fold"),
+    ],
+)
+def test_a_fold_file_however_it_was_saved(text):
+    assert read_fold_file("f.csv", text.encode()).assign(GRID) == [
+        1 + int(c.speaker) % 2 for c in GRID
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("01,1\n02,2\n", "needs a header"),
+        (FOLDS + "1,1\n", "line 10 puts the speaker 1 in a second fold"),
+        (FOLDS.replace("08,1\n", ""), "no row for the speaker 08"),
+        (FOLDS.replace("08,1", "08,"), "line 9 lacks"),
+        (FOLDS.replace(",2", ",1"), "at least two folds"),
+    ],
+)
+def test_a_faulty_fold_file_names_its_cause(text, message):
+    with pytest.raises(ExperimentError, match=message):
+        read_fold_file("f.csv", text.encode()).assign(GRID)

@@ -1,0 +1,34 @@
+"""What some tests need from the machine. Without it they skip, and in CI a skip fails."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def data(relative=""):
+    """A path in the folder of real corpora and audio. CONTRIBUTING.md gives its layout."""
+    folder = os.environ.get("WEBSER_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real speech: set WEBSER_TEST_DATA")
+    return Path(folder).resolve() / relative
+
+
+def chromium():
+    path = os.environ.get("WEBSER_TEST_CHROMIUM") or shutil.which("chromium")
+    return path or pytest.skip("needs Chromium on PATH, or in WEBSER_TEST_CHROMIUM")
+
+
+def server_url(kind):
+    name = f"WEBSER_TEST_{kind.upper()}"
+    return os.environ.get(name) or pytest.skip(f"needs a {kind} server: set {name} to its URL")
+
+
+def weights(front_end):
+    from webser.engine.errors import ModelError
+
+    try:
+        front_end.prepare()
+    except ModelError as error:
+        pytest.skip(f"needs a download or an extra: {error}")
