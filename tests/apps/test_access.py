@@ -20,7 +20,8 @@ V, M, O = Role.VIEWER, Role.MEMBER, Role.OWNER  # noqa: E741
 READ, WRITE, EDIT, BOTH = {"get": V}, {"post": M}, {"get": M, "post": M}, {"get": V, "post": M}
 # By name: the least role for each method, and the things that the address names.
 PAGES = {
-    **dict.fromkeys("home reports team jobs corpora models runs results papers live compare".split(), (READ,)),
+    **dict.fromkeys("home reports team jobs corpora models runs results papers live".split(), (READ,)),
+    "compare": (READ,),
     **{name: (READ, name) for name in "report job corpus run result model recording".split()},
     **dict.fromkeys("uploads fetch-ravdess model-import voice-take voice-delete".split(), (WRITE,)),
     **dict.fromkeys("report-new corpus-new run-new voice".split(), (EDIT,)),
@@ -29,7 +30,8 @@ PAGES = {
         "result-predictions recording-timeline recording-audio").split()},
     **{name: (WRITE, name.split("-")[0]) for name in (
         "report-share report-delete job-cancel job-retry corpus-terms corpus-rename-label model-default "
-        "model-delete model-evaluate run-notes run-again run-delete recording-to-corpus recording-delete").split()},
+        "model-delete model-evaluate run-notes run-again run-delete "
+        "recording-to-corpus recording-delete").split()},
     "grid": (BOTH,),
     "recordings": (BOTH,),
     "clip": (BOTH, "clip"),
@@ -62,7 +64,8 @@ API = {
 }
 # These show nothing of any team, or are guarded by a secret in the address. Their own tests cover them.
 OPEN = {
-    "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/", "password/reset/",
+    "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/",
+    "password/reset/",
     "password/reset/sent/", "password/reset/<uidb64>/<token>/", "healthz", "shared/<token>/",
 }  # fmt: skip
 
@@ -105,10 +108,19 @@ def things(team, corpus, train, person):
     report = Report.objects.create(team=team, title="Report")
     invite(team, V)
     rows = {
-        "run": run, "model": run.model, "result": run.result_set.get(), "job": team.job_set.get(kind="import"),
-        "corpus": corpus, "clip": corpus.clip_set.first(), "recording": recording, "segment": segment, "report": report,
-        "link": report.sharelink_set.create(), "invitation": team.invitation_set.get(), "member": person(team, V).membership,
-    }  # fmt: skip
+        "run": run,
+        "model": run.model,
+        "result": run.result_set.get(),
+        "job": team.job_set.get(kind="import"),
+        "corpus": corpus,
+        "clip": corpus.clip_set.first(),
+        "recording": recording,
+        "segment": segment,
+        "report": report,
+        "link": report.sharelink_set.create(),
+        "invitation": team.invitation_set.get(),
+        "member": person(team, V).membership,
+    }
 
     def of(membership):
         take = VoiceTake.objects.create(team=team, user=membership.user, emotion="sad", sentence=0)
@@ -209,8 +221,14 @@ def test_takes_uploads_and_tokens_are_personal(team, things, owner, person):
 def test_the_admin_is_for_staff_alone_and_all_its_pages_open(team, things, owner):
     ids = things(owner.membership)
     pages = [f"/admin/corpora/clip/{ids['clip']}/audio/"]
-    kinds = {"corpora/corpus": ids["corpus"], "corpora/clip": ids["clip"], "registry/model": ids["model"],
-             "jobs/job": ids["job"], "teams/team": team.pk, "teams/user": owner.membership.user_id}  # fmt: skip
+    kinds = {
+        "corpora/corpus": ids["corpus"],
+        "corpora/clip": ids["clip"],
+        "registry/model": ids["model"],
+        "jobs/job": ids["job"],
+        "teams/team": team.pk,
+        "teams/user": owner.membership.user_id,
+    }
     for kind, pk in kinds.items():
         pages += [
             f"/admin/{kind}/?q=a",

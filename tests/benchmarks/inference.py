@@ -13,7 +13,8 @@ from webser.engine import model_file
 
 PEER = """
 import sys, time, numpy, torch, transformers
-model = transformers.Wav2Vec2ForSequenceClassification.from_pretrained("facebook/wav2vec2-base-960h", num_labels=7).eval()
+kind = transformers.Wav2Vec2ForSequenceClassification
+model = kind.from_pretrained("facebook/wav2vec2-base-960h", num_labels=7).eval()
 times = []
 for window in torch.from_numpy(numpy.load(sys.argv[1])[:20]):
     start = time.perf_counter()

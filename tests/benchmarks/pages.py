@@ -15,7 +15,8 @@ with transaction.atomic():
     corpus, run = Corpus.objects.get(), Run.objects.get()
     real = list(corpus.clip_set.values("name", "emotion", "seconds"))
     Clip.objects.bulk_create(
-        Clip(corpus=corpus, digest=f"{n:032x}", speaker=str(n % 400), **real[n % len(real)]) for n in range(100_000 - len(real))
+        Clip(corpus=corpus, digest=f"{n:032x}", speaker=str(n % 400), **real[n % len(real)])
+        for n in range(100_000 - len(real))
     )
     health.refresh(corpus)
     job, model, result = run.job, run.model, run.result_set.get()
@@ -30,10 +31,11 @@ with transaction.atomic():
     Report.objects.create(team=run.team, title="Report").results.set(range(1, 11))
 """
 PAGES = """
- corpora/ corpora/1/ corpora/1/?page=3000 corpora/1/?emotion=sad&q=a01 clips/1/ runs/ runs/1/ runs/new/ results/
-results/?sort=speakers/7/corpus+1 results/1/ results/1/cell/?truth=sad&predicted=sad results/compare/?result=1&result=2
-results/papers/ results/across-corpora/?recipe=tree results/table.csv models/ models/1/ jobs/ jobs/1/status/ reports/
-reports/new/ reports/1/ live/ recordings/ voice/ team/
+corpora/ corpora/1/ corpora/1/?page=3000 corpora/1/?emotion=sad&q=a01 clips/1/ runs/ runs/1/
+runs/new/ results/ results/?sort=speakers/7/corpus+1 results/1/
+results/1/cell/?truth=sad&predicted=sad results/compare/?result=1&result=2 results/papers/
+results/across-corpora/?recipe=tree results/table.csv models/ models/1/ jobs/ jobs/1/status/
+reports/ reports/new/ reports/1/ live/ recordings/ voice/ team/
 """
 
 

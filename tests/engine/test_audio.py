@@ -129,7 +129,10 @@ def test_a_playlist_opens_no_other_file_or_address(tmp_path, name):
     with socket.create_server(("127.0.0.1", 0)) as own_server:
         own_server.setblocking(False)
         address = f"http://127.0.0.1:{own_server.getsockname()[1]}/a.wav"
-        hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
+        hls = (
+            "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n"
+            f"#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
+        )
         for text in (hls, "ffconcat version 1.0\nfile private.wav\n"):
             (tmp_path / name).write_text(text)
             with pytest.raises(AudioError, match="playlist"):

@@ -13,7 +13,10 @@ from webser.engine.corpora.records import Choices, Entry, UnclearLayoutError
 from webser.engine.corpora.survey import survey
 from webser.engine.errors import WebserError
 
-CLEAN = "file,emotion,speaker,sex\nclips/a.wav,angry,01,female\nclips/é.wav,happy,02,male\nclips/c.wav,sad,01,female\n"
+CLEAN = (
+    "file,emotion,speaker,sex\n"
+    "clips/a.wav,angry,01,female\nclips/é.wav,happy,02,male\nclips/c.wav,sad,01,female\n"
+)
 EXPECTED = [
     Entry("clips/a.wav", "angry", "01", "female"),
     Entry("clips/é.wav", "happy", "02", "male"),
@@ -127,7 +130,8 @@ def test_stretches_of_one_file_are_cut_exactly(tmp_path):
     whole = read_audio(sounds.write(tmp_path / "talk.wav", sounds.hum(seconds=12)))
     (tmp_path / "nkululeko.csv").write_text(
         "file;start;end;emotion\n"
-        "talk.wav;0 days 00:00:09.5;NaT;sad\ntalk.wav;1,5;0:06;happy\ntalk.wav;5;7;angry\ntalk.wav;11;2000;fear\n"
+        "talk.wav;0 days 00:00:09.5;NaT;sad\ntalk.wav;1,5;0:06;happy\n"
+        "talk.wav;5;7;angry\ntalk.wav;11;2000;fear\n"
     )
     kept, (skipped,) = sounds.ingested(tmp_path, tmp_path / ".store")
     for sound, (start, end) in zip(kept, [(1.5, 6), (5, 7), (9.5, 12)], strict=True):

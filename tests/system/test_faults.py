@@ -162,7 +162,10 @@ def test_a_gigabyte_body_is_refused_early(install, framing):
     server, block = psutil.Process(site.server.pid), b"100000\r\n" + bytes(2**20) + b"\r\n"
     before, sent = server.memory_info().rss, 0
     with socket.create_connection(("127.0.0.1", site.port), timeout=30) as client:
-        head = f"POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\n{framing}\r\n\r\n"
+        head = (
+            "POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\n"
+            f"Content-Type: multipart/form-data; boundary=x\r\n{framing}\r\n\r\n"
+        )
         client.sendall(head.encode())
         with suppress(ConnectionError):
             for sent in range(1_000):  # noqa: B007

@@ -20,7 +20,8 @@ def test_a_refused_or_unavailable_microphone_is_explained(site):
         page.get_by_role("button", name="Start").click()
         expect(page.locator("#status")).to_contain_text("The microphone was refused. Allow it")
         page.add_init_script(
-            "navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('', 'NotFoundError'))"
+            "navigator.mediaDevices.getUserMedia = "
+            "() => Promise.reject(new DOMException('', 'NotFoundError'))"
         )
         page.reload()
         page.get_by_role("button", name="Start").click()
