@@ -86,6 +86,10 @@ def test_an_excel_workbook(root):
     [
         (CLEAN + "clips/a.wav,sad,01,female\n", "line 5 lists “clips/a.wav” again"),
         ("file,emotion,start\nclips/a.wav,sad,soon\n", "line 2: “soon” is not a time"),
+        (
+            "file,emotion,speaker\nclips/a.wav,sad,#REF!\n",
+            "line 2 holds the spreadsheet error #REF!",
+        ),
         ("file,emotion,start,end\nclips/a.wav,sad,2,1\n", "not after its start"),
         ("file,emotion,start,end\nclips/a.wav,sad,0,5,1,5\n", "more cells than the header"),
         ("file,emotion,emotion\nclips/a.wav,sad,happy\n", "which column is the emotion"),
@@ -94,6 +98,19 @@ def test_an_excel_workbook(root):
 def test_an_ambiguous_sheet_names_its_cause(root, text, message):
     with pytest.raises(WebserError, match=message):
         read(root, text)
+
+
+@pytest.mark.parametrize(
+    "time", ["1200.5", "1,200.5", "1.200,5", "1 200,5", "1.2005E+03", "20:00,5"]
+)
+def test_a_time_however_it_was_written(root, time):
+    assert read(root, f"file;emotion;start\nclips/a.wav;sad;{time}\n").entries[0].start == 1200.5
+
+
+def test_joiners_stay_only_where_they_are_spelling(root):
+    persian = "\u0628\u06cc\u200c\u062d\u0633"
+    listing = read(root, f"file,emotion\nclips/a.wav,{persian}\nclips/c.wav,sad\u200d\n")
+    assert [entry.emotion for entry in listing.entries] == [persian, "sad"]
 
 
 def test_a_name_that_two_files_share_is_not_guessed(root):

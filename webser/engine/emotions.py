@@ -25,10 +25,19 @@ _USUAL_NAME = {
     for spelling in [name, *others.split(", ")]
 }
 
+_JOINERS = "\u200c\u200d"
+_STRAY_JOINER = re.compile(f"(?<![^\0-\x7f])[{_JOINERS}]+|[{_JOINERS}]+(?![^\0-\x7f])")
+
 
 def tidy(text: str) -> str:
     """Text without the differences that people cannot see: stray spaces and composed accents."""
-    visible = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf"))
+    # Joiners are part of the spelling in Persian, in Indic scripts and in emoji, but not beside ASCII.
+    text = _STRAY_JOINER.sub("", text)
+    visible = "".join(
+        c
+        for c in text
+        if c.isspace() or c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf")
+    )
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -63,6 +63,7 @@ def read_fold_file(name: str, data: bytes) -> FoldFile:
         raise ExperimentError(f"{name} needs a header row with the columns “speaker” and “fold”.")
     by: Literal["speaker", "file"] = "file" if "file" in columns else "speaker"
     folds: dict[tuple[str, str], str] = {}
+    named: set[str] = set()
     for line, cells in body:
         cell = defaultdict(
             str, {role: cells[at] for role, at in columns.items() if at < len(cells)}
@@ -70,6 +71,12 @@ def read_fold_file(name: str, data: bytes) -> FoldFile:
         if not cell[by] or not cell["fold"]:
             raise ExperimentError(f"{name}, line {line} lacks a {by} or a fold. Fill or remove it.")
         fold = loose_key(cell["fold"])
+        named = (named | {fold}) - {TRAIN_ONLY}
+        if len({each.isdigit() for each in named}) > 1:
+            raise ExperimentError(
+                f"{name}, line {line}: the folds mix numbers and words "
+                f"({', '.join(sorted(named)[-6:])}). Use one kind, besides “{TRAIN_ONLY}”."
+            )
         if folds.setdefault((_key(cell["corpus"]), _key(cell[by])), fold) != fold:
             raise ExperimentError(
                 f"{name}, line {line} puts the {by} {cell[by]} in a second fold. Keep one row."

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePath
@@ -91,6 +92,7 @@ def find_columns(header: Sequence[str], roles: Mapping[str, Collection[str]]) ->
 
 def loose_key(text: str) -> str:
     """A name as it compares once case, and the zeros that Excel drops from `01`, are ignored."""
+    text = unicodedata.normalize("NFKC", text)
     number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
     return number[1] if number else text.casefold()
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 from webser.engine.corpora.records import Entry, Skipped
@@ -14,7 +15,13 @@ MAX_LABEL_LENGTH = 100
 _PREVIEW_VALUES = 40
 _SEXES = {"m": "male", "man": "male", "f": "female", "w": "female", "woman": "female"}
 # Seconds, m:ss, h:mm:ss, and the "0 days 00:00:01.5" that pandas writes for Nkululeko.
-_TIME = re.compile(r"(?:0 days )?(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*|\.\d+) ?(?:s|sec)?", re.ASCII)
+_TIME = re.compile(
+    r"(?:0 days )?(?:(?:(\d+):)?(\d+):)?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(?:s|sec)?",
+    re.ASCII,
+)
+# A mark between thousands is known for one only when another kind of mark follows, as in 1,200.5.
+_THOUSANDS = re.compile(r"(?<=\d)([,. ])(?=\d{3}(?!\1)[.,]\d)")
+_FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
 def preview(rows: Iterable[Fields]) -> dict[str, list[str]]:
@@ -31,7 +38,9 @@ def preview(rows: Iterable[Fields]) -> dict[str, list[str]]:
 def _seconds(text: str, where: str) -> float | None:
     if text in ("", "NaT"):
         return None
-    found = _TIME.fullmatch(text.replace(",", "."))
+    found = _TIME.fullmatch(
+        _THOUSANDS.sub("", unicodedata.normalize("NFKC", text)).replace(",", ".")
+    )
     hours, minutes, seconds = (
         (float(part or 0) for part in found.groups()) if found else [math.inf] * 3
     )
@@ -48,6 +57,8 @@ def make_entry(file: str, row: Fields, roles: Fields, where: str) -> Entry | Ski
     )
     if not emotion:
         return Skipped(file, f"{where} gives no emotion.")
+    if broken := next(filter(_FORMULA_ERROR.fullmatch, (emotion, speaker, sex)), None):
+        raise CorpusError(f"{where} holds the spreadsheet error {broken}. Mend that formula.")
     if max(len(emotion), len(speaker), len(sex)) > MAX_LABEL_LENGTH:
         raise CorpusError(
             f"{where} has a label of over {MAX_LABEL_LENGTH} characters. Look for an unclosed quote."
