@@ -55,7 +55,7 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(min_value=0, initial=0)
     noise = forms.FileField(
         required=False,
-        help_text="Your own background noise, up to 15 MB, for augmentation and stress tests.",
+        help_text="Your own background noise, up to 15 MB, for stress tests and tenfold augmentation.",
     )
     stress = forms.BooleanField(
         label="Also score on telephone, noisy, reverberant and quiet sound", required=False

@@ -9,7 +9,7 @@ from webser.engine.recipes import RECIPES
 from webser.engine.training import Plan, train
 
 # A network takes as long to run however briefly it was trained.
-BRIEF = {"epochs": 1, "patience": 0, "augment": False}
+BRIEF = {"epochs": 1, "patience": 0, "augment": False, "robust": False}
 
 
 def run(scratch):

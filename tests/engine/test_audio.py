@@ -168,5 +168,15 @@ def test_trimming_equals_librosas(before, after, top_db):
     assert np.array_equal(trim(samples, top_db=top_db, hop=160), expected)
 
 
+def test_steady_noise_around_speech_is_trimmed_but_speech_without_pauses_is_not():
+    speech = sounds.hum()
+    noise = np.random.default_rng(0).normal(scale=speech.std() / 10, size=32_000 + len(speech))
+    noisy = (np.pad(speech, 16_000) + noise).astype(np.float32)
+    assert len(trim(noisy, top_db=36, hop=160)) == len(noisy)
+    for samples in (noisy, speech):
+        kept = trim(samples, top_db=36, hop=160, over_noise=True)
+        assert len(kept) == pytest.approx(len(speech), rel=0.15)
+
+
 def test_sixty_decibels_is_twenty_millipascals():
     assert rms(set_level(sounds.hum(), level_db=60)) == pytest.approx(0.02)

@@ -16,8 +16,8 @@ TIME = np.arange(16_000) / 16_000
 SWEEP = np.sin(2 * np.pi * (120 * TIME + 900 * TIME**2)) * np.sin(2 * np.pi * 3 * TIME) ** 2
 SIGNAL = (0.1 * SWEEP + 0.02 * np.sin(2 * np.pi * 2_500 * TIME)).astype(np.float32)
 WHISPER = {
-    "whisper-base": "-.2818 -.0509 1.7393 1.6911 -.2766 -.0448 1.5005 1.5258 -.7696 -.2707 1.4551 1.1712",
-    "whisper": "-.4981 -.4802 .2728 -.7955 -.4349 .4106 -.7464 -.5267 .5544 -.6809 -.0181 .5467",
+    "whisper-base": "-.2818 .0461 -.0509 .0806 -.2766 .7119 -.0448 .1085 -.7696 .3978 -.2707 -.3562",
+    "whisper": "-.7955 -.1571 .4658 .3013 -.7464 -.3647 .8438 .6535 -.6809 .0519 1.4222 .2613",
 }
 STRONGEST_CHANNELS = {
     "resnet18": {76: 26.6919, 68: 14.8904, 147: 13.6339, 134: 13.5592, 160: 13.4472},
@@ -29,7 +29,7 @@ STRONGEST_CHANNELS = {
 def test_the_encoder_equals_the_reference_implementation(recipe):
     served = RECIPES[recipe].front_end({})
     exact, unquantised = (
-        replace(served, halved=False, quantised=False),
+        replace(served, halved_after=None, quantised=False),
         replace(served, quantised=False),
     )
     outputs = []
@@ -39,6 +39,19 @@ def test_the_encoder_equals_the_reference_implementation(recipe):
     known = [float(value) for value in WHISPER[recipe].split()]
     assert outputs[0][:: len(outputs[0]) // 12] == pytest.approx(known, abs=2e-3)
     assert np.corrcoef(outputs[1], outputs[2])[0, 1] > 0.995
+
+
+def test_the_way_to_a_gpu_gives_the_features_that_are_served(monkeypatch):
+    served = replace(RECIPES["whisper-base"].front_end({}), worth_a_gpu=True)
+    needs.weights(served)
+    monkeypatch.setattr("webser.engine.features.whisper.gpu_names", lambda: ["pretended"])
+    monkeypatch.setattr("webser.engine.tensorflow_setup.has_gpu", lambda: True)
+    bulk = served.in_bulk()
+    assert bulk.runner
+    assert bulk.fingerprint == served.fingerprint
+    for samples in (SIGNAL, SIGNAL[:9_000]):
+        expected = served(samples, 16_000)
+        assert np.linalg.norm(bulk(samples, 16_000) - expected) < 0.03 * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("backbone", STRONGEST_CHANNELS)

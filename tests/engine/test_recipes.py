@@ -12,7 +12,14 @@ from webser.engine.runtime import open_session
 from webser.engine.scaling import Scaler
 from webser.engine.training import Plan, train
 
-QUICK = {"epochs": 2, "patience": 0, "augment": False, "image_size": 64, "batch_size": 8}
+QUICK = {
+    "epochs": 2,
+    "patience": 0,
+    "augment": False,
+    "robust": False,
+    "image_size": 64,
+    "batch_size": 8,
+}
 
 
 def quick_plan(name, **changes):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from webser.engine.augmentation import tenfold
+from webser.engine.augmentation import fivefold, tenfold
 from webser.engine.clips import Clip
 from webser.engine.errors import ExperimentError
 from webser.engine.fold_file import read_fold_file
@@ -84,6 +84,14 @@ def test_augmentation_mixes_in_only_other_training_voices():
     assert all(sound in training and sound.voice != own.voice for own, sound in mixed)
 
 
+def test_babble_is_the_same_in_every_fold_and_comes_from_training_clips():
+    training = [clip for clip in GRID if clip.voice != GRID[0].voice]
+    takes = fivefold(training)
+    assert len({take.key for take in takes}) == 5 * len(training)
+    assert set(takes) < set(fivefold(GRID))
+    assert {sound for take in fivefold(GRID[::2]) for sound in take.sounds} <= set(GRID[::2])
+
+
 def test_a_small_neutral_class_is_doubled():
     clips = [clip(n, "neutral" if n < 4 else "sad", "1") for n in range(12)]
     assert sum(take.clip.emotion == "neutral" for take in tenfold(clips)) == 80
@@ -98,6 +106,7 @@ FOLDS = "speaker,fold\n" + "".join(f"{s:02},{1 + s % 2}\n" for s in range(1, 9))
         FOLDS,
         FOLDS.replace("\n0", "\n"),
         "\ufeffMy folds\n\n" + FOLDS.replace(",", ";"),
+        FOLDS.replace("02,1", "02,\uff11"),
         FOLDS.replace("speaker,fold", "Actor , Fold"),
     ],
 )
@@ -114,6 +123,7 @@ def test_a_fold_file_however_it_was_saved(text):
         (FOLDS + "1,1\n", "line 10 puts the speaker 1 in a second fold"),
         (FOLDS.replace("08,1\n", ""), "no row for the speaker 08"),
         (FOLDS.replace("08,1", "08,"), "line 9 lacks"),
+        (FOLDS.replace("08,1", "08,#REF!"), "line 9: the folds mix numbers and words"),
         (FOLDS.replace(",2", ",1"), "at least two folds"),
     ],
 )

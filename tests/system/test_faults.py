@@ -12,11 +12,11 @@ import psutil
 import psycopg
 import pytest
 
-from tests import needs, sounds
+from tests import needs
 from tests.installation import free_port, wait_for
+from tests.system.helpers import QUICK, attempt_of, with_corpus
 
 LEASE = {"WEBSER_LEASE_SECONDS": "6"}
-QUICK = {"recipe": "tree", "corpora": ["toy"], "folds": 2}
 
 
 class Redis:
@@ -63,22 +63,6 @@ def embedded(install):
 @pytest.fixture(params=["embedded", "cluster"])
 def site(request, toy_folder, tmp_path):
     return with_corpus(request.getfixturevalue(request.param), toy_folder, tmp_path)
-
-
-def with_corpus(site, folder, tmp_path):
-    upload = site.upload(sounds.zipped(tmp_path / "toy.zip", folder.rglob("*"), folder))
-    assert site.ended(site.api("corpora", {"upload": upload, "name": "toy"}))["state"] == "done"
-    return site
-
-
-def attempt_of(site):
-    """The process in which one of this installation's jobs is running."""
-    for process in site.processes:
-        with suppress(psutil.NoSuchProcess):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                if "worker.attempt" in child.cmdline():
-                    return child
-    return None
 
 
 def is_gone(process):

@@ -1,5 +1,7 @@
 """What only a browser can show."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -77,7 +79,8 @@ def test_a_folder_with_odd_names_is_mapped_and_its_text_stays_text(site, tmp_pat
         expect(page.locator(".speakers .legendtext")).to_have_text([odd, "y"], timeout=90_000)
         expect(page.locator(".speakers .xtick").first).to_have_text("<i>0")
         browser.train(page, "tree", folds=2)
-        expect(page.locator(".confusion .ytick")).to_have_text([odd, "y"], timeout=120_000)
+        names = page.locator(".confusion .ytick").filter(has_text=re.compile("."))
+        expect(names).to_have_text([odd, "y"], timeout=120_000)
         page.locator(".confusion").hover()
         with page.expect_download() as saved:
             page.locator('.confusion [data-title="Save as SVG"]').click()

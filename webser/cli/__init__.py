@@ -37,5 +37,11 @@ def main() -> None:
         message, status = error.format_message(), error.exit_code
     except click.Abort:
         message, status = "Interrupted.", 130
+    except Exception as error:
+        from apps.jobs.failures import explain
+
+        if not (message := explain(error)):
+            raise
+        status = 1
     click.echo(f"Error: {' '.join(message.split())}", err=True)
     sys.exit(status)

@@ -27,7 +27,6 @@ existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 def set_up(*, migrate: bool = True) -> None:
     """Start Django, and bring the database up to date."""
     import django
-    from django.db import OperationalError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "webser.settings"
     try:
@@ -38,8 +37,6 @@ def set_up(*, migrate: bool = True) -> None:
         raise WebserError(
             f"{error.filename} cannot be used: {error.strerror}. Set WEBSER_HOME."
         ) from error
-    except OperationalError as error:
-        raise WebserError(f"The database cannot be opened: {error}") from error
 
 
 def _migrate() -> None:

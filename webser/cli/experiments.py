@@ -113,7 +113,9 @@ def _show_results(job: "Job", as_json: bool) -> None:
     "--cpu-preset", is_flag=True, help="Use the recipe's quick settings in place of the paper's."
 )
 @click.option(
-    "--noise", type=existing_file, help="A noise recording, for augmentation and stress tests."
+    "--noise",
+    type=existing_file,
+    help="A noise recording, for stress tests and tenfold augmentation.",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option(

@@ -1,15 +1,14 @@
 """`webser serve` and `webser worker`, and the commands that look after an installation."""
 
 import os
-import shutil
 import socket
-import subprocess
 from pathlib import Path
 
 import click
 
 from webser.cli.common import existing_file, set_up
 from webser.engine.errors import WebserError
+from webser.engine.gpus import gpu_names
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -58,14 +57,6 @@ def serve(host: str, port: int, workers: bool) -> None:
     serve(host, port, announce)
 
 
-def _gpus() -> list[str]:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
-    listed = subprocess.run(query, capture_output=True, text=True, check=False)
-    return listed.stdout.splitlines() if listed.returncode == 0 else []
-
-
 @click.command()
 @click.option(
     "--queue",
@@ -86,7 +77,7 @@ def worker(queues: tuple[str, ...], gpu: int | None, concurrency: int, embedded:
     if embedded:
         end_with_parent()
     taken = list(queues or ("default", "training"))
-    gpus = _gpus() if "training" in taken else []
+    gpus = gpu_names() if "training" in taken else []
     if gpu is not None:
         if gpu >= len(gpus):
             raise WebserError(f"There is no GPU {gpu} for training: nvidia-smi lists {len(gpus)}.")

@@ -1,7 +1,7 @@
 """Which altered copies of which clips to make. Planning is cheap; the sound is made on demand."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +16,13 @@ from webser.engine.effects import EFFECTS
 TENFOLD = ("telephone", "distortion", "echo", "pitch", "drop-out", "white noise", "talk", "street",
            "added silence")  # fmt: skip
 """EmoRec2's nine alterations. With the original, they make ten of every clip."""
+FIVEFOLD = (
+    ("smaller speaker", "loud babble"),
+    ("larger speaker", "telephone"),
+    ("smaller speaker", "microphone"),
+    ("larger speaker", "loud street"),
+)
+"""Our own four. Each changes the voice as well, which is what keeps unseen corpora from suffering."""
 STRESSES = {
     "telephone": "Telephone line (8 kHz μ-law)",
     "noise": "Noise at 10 dB",
@@ -24,6 +31,7 @@ STRESSES = {
 }
 _REVISION = 1
 _TALKERS = 3
+_BABBLERS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +71,7 @@ def noise_clip(path: Path) -> Clip:
 
 
 def _pick(clip: Clip, pool: Sequence[Clip], count: int, seed: int) -> tuple[Clip, ...]:
-    """Some of the pool in other voices than the clip's, chosen by the clip and the seed alone."""
+    """Some of the pool chosen by the clip and the seed alone, in other voices if it has any."""
     rng = np.random.default_rng([seed, *clip.digest.encode()])
     drawn = [pool[at] for at in rng.integers(len(pool), size=8 * count)] if pool else []
     others = [other for other in drawn if not clip.voice or other.voice != clip.voice]
@@ -87,8 +95,30 @@ def tenfold(clips: Sequence[Clip], *, noises: Sequence[Clip] = (), seed: int = 0
     return takes
 
 
+def fivefold(clips: Sequence[Clip], *, seed: int = 0) -> list[Take]:
+    """The Whisper recipes' training set. `clips` must be the training part, as babble comes from it.
+
+    Babble is made of the clip's own speaker, so that it is the same, and cached, in every fold.
+    """
+    by_voice: dict[str, list[Clip]] = defaultdict(list)
+    for clip in clips:
+        by_voice[clip.voice].append(clip)
+    takes = []
+    for clip in clips:
+        sounds = {"loud babble": _pick(clip, by_voice[clip.voice], _BABBLERS, seed)}
+        takes += [Take(clip), *(Take(clip, e, sounds.get(e[-1], ()), seed) for e in FIVEFOLD)]
+    return takes
+
+
 def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ()) -> list[Take]:
-    """Each clip under one of `STRESSES`, or as it is if `stress` is empty."""
+    """Each clip under one of `STRESSES`, or as it is if `stress` is empty.
+
+    The noise is one of `noises` or, without any, the babble of other speakers among the clips.
+    """
     if not stress:
         return [Take(clip) for clip in clips]
-    return [Take(clip, (stress,), _pick(clip, noises, 1, 0)) for clip in clips]
+    pool, count = (noises, 1) if noises else (clips, _BABBLERS)
+    return [
+        Take(clip, (stress,), _pick(clip, pool, count, 0) if stress == "noise" else ())
+        for clip in clips
+    ]

@@ -9,6 +9,9 @@ from webser.engine.errors import AudioError
 
 MIN_SECONDS = 0.4
 _REFERENCE_PASCALS = 2e-5
+# The quietest fifth of a clip is taken for its background. In a clip without pauses that is
+# speech, so the threshold never comes closer to the loudest frame than the last figure.
+_BACKGROUND_PERCENTILE, _OVER_BACKGROUND_DB, _LEAST_TOP_DB = 20, 4, 15
 
 
 def require_length(samples: Floats, rate: int) -> None:
@@ -25,17 +28,21 @@ def rms(samples: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
 
 
-def trim(samples: Floats, *, top_db: float, hop: int) -> Floats:
-    """Drop what lies `top_db` under the loudest frame, at both ends.
+def trim(samples: Floats, *, top_db: float, hop: int, over_noise: bool = False) -> Floats:
+    """Drop what lies `top_db` under the loudest frame at both ends, and if asked, steady noise too.
 
-    Equal to `librosa.effects.trim` with frames of four hops. It is written out because importing
-    librosa would cost the default model more than a second at every start.
+    Without `over_noise` it equals `librosa.effects.trim` with frames of four hops. It is written out
+    because importing librosa would cost the default model more than a second at every start.
     """
     hops = 1 + len(samples) // hop
     padded = np.zeros((hops + 3) * hop)
     padded[2 * hop : 2 * hop + len(samples)] = samples
     energy = np.convolve(np.square(padded).reshape(-1, hop).sum(axis=1), np.ones(4), "valid")
-    loud = np.flatnonzero(energy >= energy.max() * 10 ** (-top_db / 10))
+    threshold = energy.max() * 10 ** (-top_db / 10)
+    if over_noise:
+        noise = np.percentile(energy, _BACKGROUND_PERCENTILE) * 10 ** (_OVER_BACKGROUND_DB / 10)
+        threshold = np.clip(noise, threshold, energy.max() * 10 ** (-_LEAST_TOP_DB / 10))
+    loud = np.flatnonzero(energy >= threshold)
     return samples[loud[0] * hop : (loud[-1] + 1) * hop]
 
 
@@ -51,10 +58,11 @@ class Conditioning:
 
     top_db: float | None = None
     level_db: float | None = None
+    over_noise: bool = False
 
     def __call__(self, samples: Floats, rate: int) -> Floats:
         if self.top_db is not None:
-            samples = trim(samples, top_db=self.top_db, hop=rate // 100)
+            samples = trim(samples, top_db=self.top_db, hop=rate // 100, over_noise=self.over_noise)
         # A click can trim down to a few milliseconds, which no front end can frame.
         samples = np.pad(samples, (0, max(0, round(MIN_SECONDS * rate) - len(samples))))
         if self.level_db is not None:

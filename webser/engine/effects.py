@@ -97,6 +97,23 @@ def _room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
     return _filtered(padded, rate, lambda hz: np.fft.rfft(response, 2 * len(hz) - 2))
 
 
+def _microphone(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """A smooth random frequency response, about 6 dB from flat."""
+    gains_db = rng.normal(scale=6, size=8)
+
+    def response(hz: Floats) -> ArrayLike:
+        place = np.log1p(hz / 300) / np.log1p(rate / 2 / 300)
+        return _floats(10 ** (np.interp(place, np.linspace(0, 1, len(gains_db)), gains_db) / 20))
+
+    return _filtered(samples, rate, response)
+
+
+def _other_voice(direction: int) -> Effect:
+    return lambda samples, rate, rng, _: shift_pitch(
+        samples, rate, semitones=direction * rng.uniform(1.5, 4)
+    )
+
+
 def _drop_out(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
     damaged = samples.copy()
     for start in rng.integers(len(samples), size=1 + 3 * len(samples) // rate):
@@ -140,7 +157,12 @@ EFFECTS: dict[str, Effect] = {
     "talk": _noisy(_talk, 15, 30),
     "street": _noisy(_street, 10, 25),
     "added silence": _added_silence,
-    "noise": _noisy(_street, 10),
+    "smaller speaker": _other_voice(1),
+    "larger speaker": _other_voice(-1),
+    "microphone": _microphone,
+    "loud babble": _noisy(_talk, 5, 15),
+    "loud street": _noisy(_street, 5, 15),
+    "noise": _noisy(_talk, 10),
     "reverberation": _room,
     "low-level": _low_level,
 }

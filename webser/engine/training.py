@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.augmentation import Take, tenfold
+from webser.engine.augmentation import Take, fivefold, tenfold
 from webser.engine.classifier import Classifier, digest_number
 from webser.engine.clips import Clip
 from webser.engine.emotions import ordered
@@ -39,6 +39,8 @@ class Plan:
         """What is learnt from: the clips, and any altered copies."""
         if self.settings.get("augment"):
             return tenfold(clips, noises=self.noises, seed=self.seed)
+        if self.settings.get("robust"):
+            return fivefold(clips, seed=self.seed)
         return [Take(clip) for clip in clips]
 
 

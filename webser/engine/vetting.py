@@ -10,8 +10,8 @@ from webser.engine.errors import ModelError
 # What the learners' exports consist of. None of these loops, calls out or reads a file, and none
 # can make a tensor of any size it likes out of a few bytes of constants.
 _OPERATIONS = frozenset(
-    "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast Concat Conv Div Equal "
-    "Flatten Gather Gemm Identity MatMul Max MaxPool Mul Neg Pad Reciprocal ReduceSum "
+    "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
+    "Equal Flatten Gather Gemm Identity MatMul Max MaxPool Mul Neg Pad Reciprocal ReduceSum "
     "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
     "TreeEnsembleClassifier Unsqueeze".split()
 )

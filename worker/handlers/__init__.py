@@ -1,16 +1,15 @@
 """One handler per kind of job, and what becomes of a job whose handler fails."""
 
-import errno
 import logging
 import pkgutil
 import shutil
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.db import OperationalError
 
+from apps.jobs.failures import explain
 from apps.jobs.lease import Lease, LeaseLost
 from apps.jobs.models import Job, State
 from apps.jobs.uploads import release
-from webser.engine.errors import WebserError
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +26,8 @@ _HANDLERS = {
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, WebserError):
-        return str(error)
-    if isinstance(error, ObjectDoesNotExist):
-        return "Something that this job needs has been deleted."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Free some space, then retry."
-    if isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError":
-        return "It ran out of memory. Try a smaller batch, picture or corpus."
+    if reason := explain(error):
+        return reason
     log.error("A job failed unexpectedly.", exc_info=error)
     return f"An unexpected {type(error).__name__} stopped it. The worker's log has the details."
 
@@ -49,7 +42,10 @@ def handle(job_id: int, attempt: int) -> None:
     except LeaseLost:
         return
     except Exception as error:
-        lease.end(State.FAILED, error=_reason(error).replace("\0", ""))
+        try:
+            lease.end(State.FAILED, error=_reason(error).replace("\0", ""))
+        except OperationalError as second:
+            log.error("Job %s failed, and that cannot be recorded yet: %s", job_id, second)
     if Job.objects.filter(pk=job_id, state=State.DONE).exists():
         shutil.rmtree(job.folder, ignore_errors=True)
         if upload := job.payload.get("upload"):

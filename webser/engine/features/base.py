@@ -45,6 +45,10 @@ class FrontEnd(ABC):
     def prepare(self, progress: Progress = silent) -> None:  # noqa: B027
         """Fetch and build whatever it needs. This may take minutes, the first time only."""
 
+    def in_bulk(self) -> "FrontEnd":
+        """One with the same output, which may be slow to start if it is then quicker per clip."""
+        return self
+
 
 class GraphFrontEnd(FrontEnd):
     """A front end that runs part of a pretrained network."""

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -54,7 +55,7 @@ def _of_one_clip(pipeline: Pipeline, folder: Path, takes: list[Take]) -> list[ND
 
 def _rows(pipeline: Pipeline, takes: Sequence[Take]) -> Iterator[NDArray[Any]]:
     folder = _root() / pipeline.fingerprint
-    work = partial(_of_one_clip, pipeline, folder)
+    work = partial(_of_one_clip, replace(pipeline, front_end=pipeline.front_end.in_bulk()), folder)
     groups = (list(group) for _, group in groupby(takes, lambda take: take.clip))
     gil_bound = pipeline.front_end.holds_gil
     if gil_bound and sum(not _path(folder, take).exists() for take in takes) > _WORTH_PROCESSES:

@@ -45,15 +45,12 @@ class _Encoder(Graph):
         x = op("Max", x, op("Sub", op("ReduceMax", x), np.array(8.0)))
         return op("Div", op("Add", x, np.array(4.0)), np.array(4.0))
 
-    def embed(self, x: str, *, halved: bool) -> str:
+    def embed(self, x: str) -> str:
         op = self.op
         x = op("Unsqueeze", op("Transpose", x), np.array([0]))
         x = op("Gelu", op("Conv", x, *self._pair("conv1"), pads=[1, 1]))
         x = op("Gelu", op("Conv", x, *self._pair("conv2"), pads=[1, 1], strides=[2]))
         positions = self._tensor("embed_positions.weight")
-        if halved:
-            x = op("AveragePool", x, kernel_shape=[2], strides=[2])
-            positions = positions.reshape(-1, 2, self._width).mean(1)
         used = op("Slice", positions, np.array([0]), op("Shape", x, start=2))
         return op("Add", op("Transpose", x, perm=[0, 2, 1]), used)
 
@@ -66,25 +63,32 @@ class _Encoder(Graph):
         h = op("LayerNormalization", x, *self._pair(f"{name}.final_layer_norm"))
         return op("Add", x, self._dense(op("Gelu", self._dense(h, f"{name}.fc1")), f"{name}.fc2"))
 
-    def statistics(self, x: str) -> list[str]:
+    def halve(self, x: str) -> str:
         op = self.op
-        x = op("LayerNormalization", x, np.ones(self._width))
-        mean = op("ReduceMean", x, axes=[1])
-        centred = op("Sub", x, mean)
-        return [mean, op("Sqrt", op("ReduceMean", op("Mul", centred, centred), axes=[1]))]
+        x = op("AveragePool", op("Transpose", x, perm=[0, 2, 1]), kernel_shape=[2], strides=[2])
+        return op("Transpose", x, perm=[0, 2, 1])
+
+    def mean(self, x: str) -> str:
+        return self.op(
+            "ReduceMean", self.op("LayerNormalization", x, np.ones(self._width)), axes=[1]
+        )
 
 
-def encoder_graph(weights: Path, kept: range, *, halved: bool, quantised: bool) -> bytes:
-    """From a power spectrum (frames, 201) to the mean and deviation of each kept layer."""
+def encoder_graph(
+    weights: Path, kept: range, *, halved_after: int | None, quantised: bool
+) -> bytes:
+    """From a power spectrum (frames, 201) to the mean of each kept layer."""
     with safe_open(weights, "np") as file:
         encoder = _Encoder(
             lambda name: file.get_tensor(f"model.encoder.{name}").astype(np.float32),
             quantised=quantised,
         )
-        x = encoder.embed(encoder.log_mel(), halved=halved)
-        statistics = []
+        x = encoder.embed(encoder.log_mel())
+        means = []
         for layer in range(kept.stop):
+            if layer == halved_after:
+                x = encoder.halve(x)
             x = encoder.layer(x, f"layers.{layer}")
             if layer in kept:
-                statistics += encoder.statistics(x)
-    return encoder.serialise(encoder.op("Concat", *statistics, axis=1))
+                means.append(encoder.mean(x))
+    return encoder.serialise(encoder.op("Concat", *means, axis=1))

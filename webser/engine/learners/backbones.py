@@ -12,8 +12,9 @@ from safetensors import safe_open
 
 from webser.engine.audio import Floats
 from webser.engine.learners.base import Fitted, Lesson
-from webser.engine.learners.fitting import fit_network, keras, one_cycle, to_onnx
+from webser.engine.learners.fitting import fit_network, one_cycle, to_onnx
 from webser.engine.pretrained import IMAGENET
+from webser.engine.tensorflow_setup import keras
 
 layers = keras.layers
 Tensors = Callable[[str], Floats]

@@ -15,14 +15,14 @@ from webser.engine.learners.base import Fitted, Lesson
 from webser.engine.learners.linear import linear_graph
 
 
-def _fit(estimator: Any, lesson: Lesson) -> Fitted:
+def _fit(estimator: Any, lesson: Lesson, **export: str) -> Fitted:
     lesson.progress("Fitting", 0)
     features = lesson.train[:]
     with warnings.catch_warnings():
         # The paper keeps the default of 200 iterations, whether or not that converges.
         warnings.simplefilter("ignore", ConvergenceWarning)
         estimator.fit(features, lesson.train.labels)
-    model = to_onnx(estimator, features[:1], options={"zipmap": False}, target_opset=17)
+    model = to_onnx(estimator, features[:1], options={"zipmap": False, **export}, target_opset=17)
     del model.graph.output[0]  # The winning label; probabilities are the one output served.
     model.graph.name = "webser"  # Random otherwise, which would make equal models differ.
     return Fitted(model.SerializeToString())
@@ -41,7 +41,9 @@ def mlp(lesson: Lesson) -> Fitted:
 
 
 def knn(lesson: Lesson) -> Fitted:
-    return _fit(KNeighborsClassifier(min(lesson.settings["neighbours"], len(lesson.train))), lesson)
+    estimator = KNeighborsClassifier(min(lesson.settings["neighbours"], len(lesson.train)))
+    # By default the distances are exported as a loop, which is slow, and refused on import.
+    return _fit(estimator, lesson, optim="cdist")
 
 
 def dummy(lesson: Lesson) -> Fitted:

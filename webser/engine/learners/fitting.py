@@ -4,28 +4,19 @@ import contextlib
 import io
 import json
 import math
-import os
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# TensorFlow reads these on import. Without growth, one job would take all of a GPU's memory.
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-# Off by default on processors without AVX-512, where it still trains two to five times as fast.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-import keras
 import numpy as np
 
 from webser.engine.audio import Floats
 from webser.engine.errors import ExperimentError
 from webser.engine.learners.base import Examples, Fitted, Lesson
 from webser.engine.storage import atomic
-
-__all__ = ["fit_network", "keras", "one_cycle", "to_onnx"]
+from webser.engine.tensorflow_setup import has_gpu, keras
 
 _CHECKPOINT_SECONDS = 20
 
@@ -108,9 +99,10 @@ class _Coach(keras.callbacks.Callback):  # type: ignore[misc]
         self._report(len(self.history) + batch / len(self._batches))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        if not math.isfinite(logs["loss"]):
+        # oneDNN's ReLU turns NaN into 0, so the loss alone can hide ruined weights.
+        if not all(np.isfinite(value).all() for value in [logs["loss"], *self.model.get_weights()]):
             raise ExperimentError(
-                f"Training diverged: the loss was not a number in epoch {epoch + 1}. "
+                f"Training diverged: its numbers were no longer finite in epoch {epoch + 1}. "
                 "Lower the learning rate."
             )
         self.history.append({"epoch": epoch + 1} | {k: float(v) for k, v in logs.items()})
@@ -139,10 +131,6 @@ def to_onnx(model: Any, example: Floats) -> bytes:
             path, format="onnx", input_signature=signature, verbose=False, opset_version=17
         )
         return path.read_bytes()
-
-
-def _device() -> str:
-    return "GPU" if keras.distribution.list_devices("gpu") else "CPU"
 
 
 def fit_network(
@@ -174,4 +162,4 @@ def fit_network(
     )
     if coach.best_weights:
         model.set_weights(coach.best_weights)
-    return Fitted(to_onnx(model, example), coach.best_epoch, _device())
+    return Fitted(to_onnx(model, example), coach.best_epoch, "GPU" if has_gpu() else "CPU")

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import onnx
 import scipy.linalg
-import scipy.optimize
 import scipy.special
 from numpy.typing import NDArray
 
@@ -70,15 +69,21 @@ def _solve_plus_identity(matrix: Floats, right: Floats) -> Floats:
 
 
 def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
-    """The factor on held-out scores whose softmax gives the right labels the best likelihood."""
+    """The factor on held-out scores whose softmax has the best Brier score.
+
+    By likelihood, a few confident mistakes would make all other answers too timid.
+    """
     # Smoothed targets keep the factor finite when every held-out answer is right.
     doubt = 1 / (len(labels) + 2)
     targets = (1 - doubt) * np.eye(scores.shape[1])[labels] + doubt / scores.shape[1]
 
     def loss(log_scale: float) -> float:
-        return -float((targets * scipy.special.log_softmax(scores * np.exp(log_scale), 1)).sum())
+        return float(
+            np.square(targets - scipy.special.softmax(scores * np.exp(log_scale), 1)).sum()
+        )
 
-    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-12, 4)).x))
+    # The loss is flat at both ends, where a search that follows the slope would get lost.
+    return float(np.exp(min(np.arange(-12, 4, 0.1), key=loss)))
 
 
 def _calibration(lesson: Lesson) -> float:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from webser.engine.learners.base import Fitted, Lesson
-from webser.engine.learners.fitting import fit_network, keras, one_cycle
+from webser.engine.learners.fitting import fit_network, one_cycle
+from webser.engine.tensorflow_setup import keras
 
 layers = keras.layers
 

@@ -60,7 +60,7 @@ class Recipe:
     def estimate_seconds(self, settings: Settings, *, clips: int, fits: int) -> float:
         """A rough upper figure: it assumes no cached features, no early stop and no GPU."""
         cost = self.cost(settings)
-        takes = clips * (10 if settings.get("augment") else 1)
+        takes = clips * (10 if settings.get("augment") else 5 if settings.get("robust") else 1)
         start_up = 8 * fits if "epochs" in settings else 2
         learning = 0.85 * fits * settings.get("epochs", 1) * cost.learning
         return float(start_up + takes * (cost.features + learning) / 1000)

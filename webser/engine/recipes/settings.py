@@ -53,6 +53,11 @@ SETTINGS = {
     "augment": Setting(
         "Tenfold augmentation", bool, "Add nine altered copies of each training clip."
     ),
+    "robust": Setting(
+        "Train for robustness",
+        bool,
+        "Add four copies of each training clip, in other voices, microphones and noise.",
+    ),
     "image_size": Setting("Image size", int, "Side of the mel picture, in pixels.", 64, 256),
     "frozen_blocks": Setting(
         "Frozen blocks", int, "How many of the five blocks keep their ImageNet weights.", 0, 5

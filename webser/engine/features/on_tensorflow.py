@@ -1,0 +1,88 @@
+"""Running one of our encoder graphs with TensorFlow, which is how it reaches a GPU.
+
+ONNX Runtime's own GPU build needs another CUDA than TensorFlow does, and the two overwrite each
+other's libraries.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from webser.engine.audio import Floats
+from webser.engine.tensorflow_setup import tf
+
+
+def _quantised_product(x: Any, steps: Any, scale: Any, bias: Any) -> Any:
+    """The input is rounded to 8 bits as ONNX Runtime does it, so that serving sees the same features."""
+    step = (tf.maximum(tf.reduce_max(x), 0) - tf.minimum(tf.reduce_min(x), 0)) / 255
+    return tf.round(x / step) @ tf.cast(steps, tf.float32) * (step * scale) + bias
+
+
+def _convolve(x: Any, kernel: Any, bias: Any, *, pads: list[int], strides: Any = (1,)) -> Any:
+    padded = tf.pad(tf.transpose(x, [0, 2, 1]), [[0, 0], pads, [0, 0]])
+    return tf.transpose(
+        tf.nn.conv1d(padded, tf.transpose(kernel), strides, "VALID") + bias, [0, 2, 1]
+    )
+
+
+def _pool(x: Any, *, kernel_shape: list[int], strides: list[int]) -> Any:
+    pooled = tf.nn.avg_pool1d(tf.transpose(x, [0, 2, 1]), kernel_shape, strides, "VALID")
+    return tf.transpose(pooled, [0, 2, 1])
+
+
+def _normalise(x: Any, scale: Any, bias: Any = 0) -> Any:
+    mean, variance = tf.nn.moments(x, [-1], keepdims=True)
+    return (x - mean) * tf.math.rsqrt(variance + 1e-5) * scale + bias
+
+
+def _attend(*projected: Any, num_heads: int) -> Any:
+    width = projected[0].shape[-1]
+    query, key, value = (tf.reshape(x, [-1, num_heads, width // num_heads]) for x in projected)
+    weights = tf.nn.softmax(tf.einsum("qhd,khd->hqk", query, key) / (width / num_heads) ** 0.5)
+    return tf.reshape(tf.einsum("hqk,khd->qhd", weights, value), [1, -1, width])
+
+
+# Each covers only the way in which `whisper_graph` uses that operation.
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "Add": tf.add,
+    "AveragePool": _pool,
+    "Concat": lambda *parts, axis: tf.concat(parts, axis),
+    "Conv": _convolve,
+    "Div": tf.divide,
+    "DynamicQuantizeMatMul": _quantised_product,
+    "Gelu": tf.nn.gelu,
+    "LayerNormalization": _normalise,
+    "Log": tf.math.log,
+    "MatMul": tf.matmul,
+    "Max": tf.maximum,
+    "MultiHeadAttention": _attend,
+    "ReduceMax": tf.reduce_max,
+    "ReduceMean": lambda x, axes: tf.reduce_mean(x, axes, keepdims=True),
+    "Shape": lambda x, start: tf.shape(x, tf.int64)[start:],
+    "Slice": lambda x, start, end: x[start[0] : end[0]],
+    "Sub": tf.subtract,
+    "Transpose": tf.transpose,
+    "Unsqueeze": lambda x, _axes: x[None],
+}
+
+
+def compile_graph(path: Path) -> Callable[[Floats], Floats]:
+    """The graph as a function on TensorFlow's first device."""
+    graph = onnx.load(path).graph
+    constants = {each.name: tf.constant(numpy_helper.to_array(each)) for each in graph.initializer}
+    shape = [size.dim_value or None for size in graph.input[0].type.tensor_type.shape.dim]
+
+    def run(given: Any) -> Any:
+        values = constants | {graph.input[0].name: given}
+        for node in graph.node:
+            options = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+            inputs = [values[name] for name in node.input if name]
+            values[node.output[0]] = _OPERATIONS[node.op_type](*inputs, **options)
+        return values[graph.output[0].name]
+
+    traced = tf.function(run, autograph=False).get_concrete_function(tf.TensorSpec(shape))
+    return lambda given: np.asarray(traced(tf.constant(given)))
