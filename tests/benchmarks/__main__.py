@@ -17,6 +17,8 @@ NAMES = (
     "recordings",
     "live",
     "microphone",
+    "personal",
+    "toolkit",
 )
 
 if __name__ == "__main__":

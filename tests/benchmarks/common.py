@@ -12,6 +12,9 @@ from webser.engine.audio import read_audio
 from webser.engine.effects import speech_part
 from webser.engine.storage import home
 
+UNSEEN = ("21", "22", "23", "24")
+"""The RAVDESS speakers who are tested on."""
+
 
 def report(what, figure):
     print(f"{what:<66}{figure}", flush=True)

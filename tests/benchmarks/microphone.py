@@ -5,11 +5,10 @@ import shutil
 import numpy as np
 
 from tests import browser, needs, sounds
-from tests.benchmarks.common import installation, report
+from tests.benchmarks.common import UNSEEN, installation, report
 from webser.engine.audio import read_audio
 from webser.engine.corpora.survey import survey
 
-UNSEEN = ("21", "22", "23", "24")
 LEAD_SECONDS = 5
 
 

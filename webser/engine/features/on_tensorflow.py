@@ -22,16 +22,8 @@ def _quantised_product(x: Any, steps: Any, scale: Any, bias: Any) -> Any:
     return tf.round(x / step) @ tf.cast(steps, tf.float32) * (step * scale) + bias
 
 
-def _convolve(x: Any, kernel: Any, bias: Any, *, pads: list[int], strides: Any = (1,)) -> Any:
-    padded = tf.pad(tf.transpose(x, [0, 2, 1]), [[0, 0], pads, [0, 0]])
-    return tf.transpose(
-        tf.nn.conv1d(padded, tf.transpose(kernel), strides, "VALID") + bias, [0, 2, 1]
-    )
-
-
-def _pool(x: Any, *, kernel_shape: list[int], strides: list[int]) -> Any:
-    pooled = tf.nn.avg_pool1d(tf.transpose(x, [0, 2, 1]), kernel_shape, strides, "VALID")
-    return tf.transpose(pooled, [0, 2, 1])
+def _slice(x: Any, start: Any, end: Any, _axes: Any = (0,), step: Any = (1,)) -> Any:
+    return x[start[0] : end[0] : step[0]]
 
 
 def _normalise(x: Any, scale: Any, bias: Any = 0) -> Any:
@@ -49,9 +41,7 @@ def _attend(*projected: Any, num_heads: int) -> Any:
 # Each covers only the way in which `whisper_graph` uses that operation.
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "Add": tf.add,
-    "AveragePool": _pool,
     "Concat": lambda *parts, axis: tf.concat(parts, axis),
-    "Conv": _convolve,
     "Div": tf.divide,
     "DynamicQuantizeMatMul": _quantised_product,
     "Gelu": tf.nn.gelu,
@@ -60,12 +50,13 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "MatMul": tf.matmul,
     "Max": tf.maximum,
     "MultiHeadAttention": _attend,
+    "Pad": lambda x, _pads: tf.pad(x, [[1, 1], [0, 0]]),
     "ReduceMax": tf.reduce_max,
     "ReduceMean": lambda x, axes: tf.reduce_mean(x, axes, keepdims=True),
-    "Shape": lambda x, start: tf.shape(x, tf.int64)[start:],
-    "Slice": lambda x, start, end: x[start[0] : end[0]],
+    "Shape": lambda x, end: tf.shape(x, tf.int64)[:end],
+    "Slice": _slice,
+    "Squeeze": lambda x, _axes: x[0],
     "Sub": tf.subtract,
-    "Transpose": tf.transpose,
     "Unsqueeze": lambda x, _axes: x[None],
 }
 

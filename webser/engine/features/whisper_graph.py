@@ -12,6 +12,7 @@ from webser.engine.graph import Graph
 
 _RATE, _N_FFT = 16_000, 400
 _HEAD_WIDTH = 64
+_END = 2**31 - 1
 # Seven bits, not eight: without VNNI, x86 sums pairs of byte products in 16 bits and would
 # saturate, so the same model would give other answers on other processors.
 _WEIGHT_STEPS = 63
@@ -25,18 +26,31 @@ class _Encoder(Graph):
 
     def _pair(self, name: str) -> tuple[Floats, Floats]:
         weight = self._tensor(f"{name}.weight")
-        has_bias = not name.endswith("k_proj")
-        return weight, self._tensor(f"{name}.bias") if has_bias else np.zeros(
-            len(weight), np.float32
-        )
+        if name.endswith("k_proj"):
+            return weight, np.zeros(len(weight), np.float32)
+        return weight, self._tensor(f"{name}.bias")
 
-    def _dense(self, x: str, name: str) -> str:
+    def _dense(self, x: str, name: str, *, exact: bool = False) -> str:
         weight, bias = self._pair(name)
-        if not self._quantised:
+        weight = weight.reshape(len(weight), -1, order="F")
+        if exact or not self._quantised:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
         scale = np.maximum(np.abs(weight).max(1), 1e-9) / _WEIGHT_STEPS
         steps = np.rint(weight / scale[:, None]).astype(np.int8)
         return self.op("DynamicQuantizeMatMul", x, steps.T, scale, "", bias)
+
+    def _neighbours(self, x: str, count: int, step: int) -> list[str]:
+        """The first, second and later frames of every window of `count` frames."""
+        ends = [at + 1 - count or _END for at in range(count)]
+        return [
+            self.op("Slice", x, *np.array([[at], [end], [0], [step]]))
+            for at, end in enumerate(ends)
+        ]
+
+    def _convolve(self, x: str, name: str, *, step: int, exact: bool = False) -> str:
+        """A convolution as one product, which runs in integers far quicker than `Conv` does."""
+        windows = self._neighbours(self.op("Pad", x, np.array([1, 0, 1, 0])), 3, step)
+        return self.op("Gelu", self._dense(self.op("Concat", *windows, axis=1), name, exact=exact))
 
     def log_mel(self) -> str:
         op = self.op
@@ -47,31 +61,30 @@ class _Encoder(Graph):
 
     def embed(self, x: str) -> str:
         op = self.op
-        x = op("Unsqueeze", op("Transpose", x), np.array([0]))
-        x = op("Gelu", op("Conv", x, *self._pair("conv1"), pads=[1, 1]))
-        x = op("Gelu", op("Conv", x, *self._pair("conv2"), pads=[1, 1], strides=[2]))
+        x = self._convolve(self._convolve(x, "conv1", step=1, exact=True), "conv2", step=2)
         positions = self._tensor("embed_positions.weight")
-        used = op("Slice", positions, np.array([0]), op("Shape", x, start=2))
-        return op("Add", op("Transpose", x, perm=[0, 2, 1]), used)
+        return op("Add", x, op("Slice", positions, np.array([0]), op("Shape", x, end=1)))
 
     def layer(self, x: str, name: str) -> str:
         op = self.op
         h = op("LayerNormalization", x, *self._pair(f"{name}.self_attn_layer_norm"))
-        projected = [self._dense(h, f"{name}.self_attn.{part}_proj") for part in "qkv"]
+        batch = np.array([0])
+        projected = [
+            op("Unsqueeze", self._dense(h, f"{name}.self_attn.{part}_proj"), batch)
+            for part in "qkv"
+        ]
         h = op("MultiHeadAttention", *projected, num_heads=self._width // _HEAD_WIDTH)
+        h = op("Squeeze", h, batch)
         x = op("Add", x, self._dense(h, f"{name}.self_attn.out_proj"))
         h = op("LayerNormalization", x, *self._pair(f"{name}.final_layer_norm"))
         return op("Add", x, self._dense(op("Gelu", self._dense(h, f"{name}.fc1")), f"{name}.fc2"))
 
     def halve(self, x: str) -> str:
-        op = self.op
-        x = op("AveragePool", op("Transpose", x, perm=[0, 2, 1]), kernel_shape=[2], strides=[2])
-        return op("Transpose", x, perm=[0, 2, 1])
+        return self.op("Div", self.op("Add", *self._neighbours(x, 2, 2)), np.array(2.0))
 
     def mean(self, x: str) -> str:
-        return self.op(
-            "ReduceMean", self.op("LayerNormalization", x, np.ones(self._width)), axes=[1]
-        )
+        normalised = self.op("LayerNormalization", x, np.ones(self._width))
+        return self.op("ReduceMean", normalised, axes=[0])
 
 
 def encoder_graph(

@@ -34,7 +34,7 @@ RECIPES = (
         "whisper-base",
         "Whisper base",
         "The smallest and quickest of the three. Downloads 0.3 GB once.",
-        WhisperEncoder(WHISPER_BASE, first=2, last=4, halved_after=2),
+        WhisperEncoder(WHISPER_BASE, first=2, last=4),
         Cost(7, 0.3),
         robust=False,
         shrinkage=0.8,
