@@ -80,10 +80,8 @@ if mail_url := env("WEBSER_SMTP_URL"):
     _mail = urlsplit(mail_url)
     EMAIL_USE_SSL = _mail.scheme == "smtps"
     EMAIL_HOST, EMAIL_PORT = _mail.hostname, _mail.port or (465 if EMAIL_USE_SSL else 587)
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = (
-        unquote(_mail.username or ""),
-        unquote(_mail.password or ""),
-    )
+    EMAIL_HOST_USER = unquote(_mail.username or "")
+    EMAIL_HOST_PASSWORD = unquote(_mail.password or "")
     EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
     DEFAULT_FROM_EMAIL = env("WEBSER_MAIL_FROM", f"webser@{_public.hostname}")
 # Without a fixed address, a forged Host header could steer the link in a reset mail.

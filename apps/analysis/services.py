@@ -44,7 +44,7 @@ def start_analysis(
     upload: Upload | None = None,
 ) -> Recording:
     stream.check_frame(frame_seconds)
-    recording = new_recording(model, tidy(path.name.encode(errors="replace").decode()))
+    recording = new_recording(model, tidy(path.name))
     recording.job = enqueue(
         model.team,
         "analyze",

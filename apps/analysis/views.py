@@ -37,10 +37,8 @@ def recordings(request: TeamRequest) -> HttpResponse:
         context = {"page": page, "models": choices(request.team), "underway": underway}
         return render(request, "analysis/recordings.html", context)
     values = cleaned(AnalysisForm(request.POST))
-    model, upload = (
-        choose(request.team, values.pop("model")),
-        uploads.mine(request.membership, values.pop("upload")),
-    )
+    model = choose(request.team, values.pop("model"))
+    upload = uploads.mine(request.membership, values.pop("upload"))
     first, *others = services.start_analyses(model, upload, **values)
     return JsonResponse(
         {

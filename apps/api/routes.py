@@ -78,10 +78,8 @@ def predict(request: TeamRequest, files: File[list[UploadedFile]], model: str = 
 @api.post("/recordings", response=list[s.RecordingOut], auth=member, tags=["speech"])
 def analyze(request: TeamRequest, body: s.AnalysisIn) -> Any:
     """Queue a timeline for each file of an upload."""
-    model, upload = (
-        registry.choose(request.team, body.model),
-        uploads.mine(request.membership, body.upload),
-    )
+    model = registry.choose(request.team, body.model)
+    upload = uploads.mine(request.membership, body.upload)
     return analysis.start_analyses(
         model, upload, channels=body.channels, frame_seconds=body.frame_seconds
     )
@@ -121,10 +119,8 @@ def list_corpora(request: TeamRequest) -> Any:
 
 @api.post("/corpora", response=s.JobOut, auth=member, tags=["corpora"])
 def import_corpus(request: TeamRequest, body: s.CorpusIn) -> Any:
-    upload, choices = (
-        uploads.mine(request.membership, body.upload),
-        Choices(body.fields, body.labels),
-    )
+    upload = uploads.mine(request.membership, body.upload)
+    choices = Choices(body.fields, body.labels)
     return corpora.start_import(request.team, upload, name=body.name, add=body.add, choices=choices)
 
 

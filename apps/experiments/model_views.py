@@ -26,8 +26,6 @@ def model(request: TeamRequest, pk: int) -> HttpResponse:
 
 @writes
 def evaluate(request: TeamRequest, pk: int) -> HttpResponse:
-    model, corpus = (
-        owned(request.team, Model, pk),
-        named(request.team, Corpus, request.POST.get("corpus", "")),
-    )
+    model = owned(request.team, Model, pk)
+    corpus = named(request.team, Corpus, request.POST.get("corpus", ""))
     return redirect(services.start_evaluation(model, corpus, stress="stress" in request.POST))

@@ -61,10 +61,8 @@ class Lease:
 
     def _seconds_left(self) -> float | None:
         """From the recent pace, once there is one. Cached steps at the start would flatter it."""
-        (then, before), (now, fraction) = (
-            self._reports[min(2, len(self._reports) - 1)],
-            self._reports[-1],
-        )
+        (then, before) = self._reports[min(2, len(self._reports) - 1)]
+        (now, fraction) = self._reports[-1]
         if now - then < 2 or fraction - before < 1e-4:
             return None
         return (1 - fraction) * (now - then) / (fraction - before)

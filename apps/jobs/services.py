@@ -47,9 +47,8 @@ def _send(job: Job) -> None:
     try:
         celery = _celery()
         celery.app.send_task(celery.RUN_JOB, [job.pk], queue=job.queue, retry=False)
-    except (
-        Exception
-    ) as error:  # Each transport has its own errors, and the row is safe whichever it is.
+    except Exception as error:
+        # Each transport has its own errors, and the row is safe whichever it is.
         log.warning("Job %s will be sent again later, as the broker failed: %s", job.pk, error)
 
 

@@ -84,7 +84,7 @@ def owned(team: Team, rows: type[Row] | QuerySet[Row], pk: Any) -> Row:
 def named(team: Team, model: type[Row], name: str) -> Row:
     """One of the team's rows by the name that a user typed, or a message that lists the others."""
     rows = model._default_manager.filter(team=team)
-    if row := rows.filter(name=tidy(name.encode(errors="replace").decode())).first():
+    if row := rows.filter(name=tidy(name)).first():
         return row
     others = ", ".join(rows.values_list("name", flat=True)[:20]) or "none yet"
     raise WebserError(f"There is no {model._meta.verbose_name} “{name}”. This team has: {others}.")

@@ -44,7 +44,7 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
 
 def clean_name(text: str, what: str) -> str:
     """A name as users give it to corpora, models and teams."""
-    name = tidy(text.encode(errors="replace").decode())
+    name = tidy(text)
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise WebserError(f"Give the {what} a name of 1 to {MAX_NAME_LENGTH} characters.")
     return name

@@ -96,6 +96,9 @@ def test_a_test_says_what_kind_it_is(toy_clips):
     new = [clip for clip in toy_clips if clip.speaker == "04"]
     trial = evaluate(model, [replace(clip, origin="other") for clip in new])
     assert (trial.protocol, trial.left_out, len(trial.clips)) == ("corpus", {"sad": 2}, 4)
+    assert not trial.notes
+    namesakes = [replace(clip, origin="other", speaker="1") for clip in new]
+    assert "share a name with training speakers" in evaluate(model, namesakes).notes[0]
     assert evaluate(model, new).protocol == "speakers"
     assert evaluate(model, [replace(clip, speaker="01") for clip in new]).protocol == "seen"
     assert evaluate(model, [replace(clip, origin="other") for clip in toy_clips]).protocol == "seen"

@@ -80,10 +80,8 @@ class Counting(FrontEnd):
 
 def test_the_cache_is_shared_keyed_by_settings_and_forgets(toy_clips, tmp_path, monkeypatch):
     monkeypatch.setenv("WEBSER_HOME", str(tmp_path))
-    pipeline, takes = (
-        Pipeline(16_000, Conditioning(), Counting()),
-        [Take(clip) for clip in toy_clips[:4]],
-    )
+    pipeline = Pipeline(16_000, Conditioning(), Counting())
+    takes = [Take(clip) for clip in toy_clips[:4]]
 
     def computed(pipeline):
         Counting.calls.clear()

@@ -28,10 +28,8 @@ STRONGEST_CHANNELS = {
 @pytest.mark.parametrize("recipe", WHISPER)
 def test_the_encoder_equals_the_reference_implementation(recipe):
     served = RECIPES[recipe].front_end({})
-    exact, unquantised = (
-        replace(served, halved_after=None, quantised=False),
-        replace(served, quantised=False),
-    )
+    exact = replace(served, halved_after=None, quantised=False)
+    unquantised = replace(served, quantised=False)
     outputs = []
     for encoder in (exact, unquantised, served):
         needs.weights(encoder)

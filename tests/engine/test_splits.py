@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,12 @@ def test_no_sound_and_no_unseen_voice_is_on_both_sides(clips, protocol, folds, s
 @given(st.permutations(GRID), st.sampled_from(["speakers", "random"]))
 def test_the_order_of_the_clips_does_not_matter(clips, protocol):
     assert partition(clips, protocol) == partition(GRID, protocol)
+
+
+@pytest.mark.parametrize(("origin", "folds"), [("corrections", 8), ("emodb", 16)])
+def test_namesakes_in_a_teams_own_corpora_are_held_out_together(origin, folds):
+    more = [replace(c, digest=f"f{c.digest[1:]}", origin=origin) for c in GRID]
+    assert len(partition(GRID + more, folds=0).splits) == folds
 
 
 def test_protocols_give_the_folds_that_they_promise():

@@ -36,7 +36,7 @@ def tidy(text: str) -> str:
     visible = "".join(
         c
         for c in text
-        if c.isspace() or c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf")
+        if c.isspace() or c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs")
     )
     return " ".join(unicodedata.normalize("NFC", visible).split())
 

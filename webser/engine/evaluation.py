@@ -16,6 +16,7 @@ from webser.engine.emotions import ordered
 from webser.engine.errors import ExperimentError
 from webser.engine.features.cache import extract
 from webser.engine.progress import Progress, silent, within
+from webser.engine.splits import person
 
 PROTOCOLS = {
     "speakers": "Unseen speakers",
@@ -97,6 +98,11 @@ def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, l
     if "" in voices:
         return "corpus", [
             "Some clips name no speaker, so speakers may be shared with the training data."
+        ]
+    if namesakes := set(map(person, voices)) & set(map(person, classifier.manifest.voices)):
+        return "corpus", [
+            f"{len(namesakes)} of these speakers share a name with training speakers. "
+            "If they are the same people, this score is too high."
         ]
     origins = {voice.rpartition("/")[0] for voice in classifier.manifest.voices}
     return "speakers" if origins & {clip.origin for clip in clips} else "corpus", []

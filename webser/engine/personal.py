@@ -53,10 +53,8 @@ def teach(
         raise ExperimentError("Every emotion needs two takes. Record the missing ones.")
     features = np.stack(list(thread_map(base.pipeline, (samples for _, samples in takes))))
     half = np.array([np.sum(labels[:at] == label) % 2 for at, label in enumerate(labels)])
-    general, held_out = (
-        linear_weights(base.head),
-        np.zeros((len(takes), len(base.labels)), np.float32),
-    )
+    general = linear_weights(base.head)
+    held_out = np.zeros((len(takes), len(base.labels)), np.float32)
     for side in (0, 1):
         weights, bias = _adapt(general, features[half != side], labels[half != side])
         held_out[half == side] = features[half == side] @ weights + bias

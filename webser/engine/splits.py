@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from webser.engine.clips import Clip
+from webser.engine.corpora.public import PUBLIC_KEYS
 from webser.engine.errors import ExperimentError
+from webser.engine.sheets import loose_key
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,14 @@ class Split:
 
 def knows_speakers(clips: Sequence[Clip]) -> bool:
     """Whether the clips can be split so that no voice is on both sides."""
-    voices = {clip.voice for clip in clips}
-    return "" not in voices and len(voices) > 1
+    people = {person(clip.voice) for clip in clips}
+    return "" not in people and len(people) > 1
+
+
+def person(voice: str) -> str:
+    """Equal for voices that may be one person: a team's own corpora often share their speakers."""
+    origin, _, speaker = voice.rpartition("/")
+    return voice if origin in PUBLIC_KEYS else loose_key(speaker)
 
 
 def deal(groups: Sequence[Hashable], strata: Sequence[str], *, folds: int, seed: int) -> list[int]:
@@ -40,7 +48,7 @@ def deal(groups: Sequence[Hashable], strata: Sequence[str], *, folds: int, seed:
 def speaker_folds(clips: Sequence[Clip], *, folds: int, seed: int) -> list[int]:
     """Whole speakers per fold, with the corpora and the sexes spread evenly."""
     strata = [f"{clip.origin}/{clip.sex}" for clip in clips]
-    return deal([clip.voice for clip in clips], strata, folds=folds, seed=seed)
+    return deal([person(clip.voice) for clip in clips], strata, folds=folds, seed=seed)
 
 
 def random_folds(clips: Sequence[Clip], *, folds: int, seed: int) -> list[int]:
@@ -78,7 +86,9 @@ def shares_speakers(clips: Sequence[Clip], splits: Mapping[int, Split]) -> bool:
 
 def validation_split(clips: Sequence[Clip], *, by_speaker: bool, seed: int) -> Split | None:
     """About an eighth of a training part, to choose the epoch by. `None` if it cannot be spared."""
-    enough_voices = by_speaker and knows_speakers(clips) and len({c.voice for c in clips}) > 2
+    enough_voices = (
+        by_speaker and knows_speakers(clips) and len({person(c.voice) for c in clips}) > 2
+    )
     fold_of = (speaker_folds if enough_voices else random_folds)(clips, folds=8, seed=seed)
     held = Counter(clip.emotion for clip, fold in zip(clips, fold_of, strict=True) if fold == 1)
     totals = Counter(clip.emotion for clip in clips)

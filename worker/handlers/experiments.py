@@ -107,10 +107,8 @@ def _store(
 
 def evaluate_model(lease: Lease) -> None:
     job = lease.job
-    model, corpus = (
-        Model.objects.get(pk=job.payload["model"]),
-        Corpus.objects.get(pk=job.payload["corpus"]),
-    )
+    model = Model.objects.get(pk=job.payload["model"])
+    corpus = Corpus.objects.get(pk=job.payload["corpus"])
     classifier, clips = classifier_of(model), engine_clips([corpus])
     stresses = ["", *STRESSES] if job.payload["stress"] else [""]
     trials = {

@@ -67,6 +67,7 @@ def _imagenet(
             "batch_size": 32,
             "image_size": 224,
             "frozen_blocks": 0,
+            "augment": False,
             **defaults,
         },
         cpu_preset={"image_size": 128, **preset},
