@@ -69,7 +69,7 @@ def write_slice(upload: Upload, *, path: str, offset: int, data: bytes) -> None:
         raise WebserError(f"“{path}” could not be stored: {error.strerror}.") from error
     Upload.objects.filter(pk=upload.pk).update(
         bytes_received=F("bytes_received") + growth,
-        files_received=F("files_received") + is_new,
+        files_received=F("files_received") + int(is_new),
         touched=timezone.now(),
     )
 
