@@ -36,6 +36,13 @@ def test_the_form_of_a_file_does_not_change_the_answer(starter, acted, tmp_path,
     assert other.probabilities == pytest.approx(plain.probabilities, abs=0.05)
 
 
+def test_a_title_in_a_windows_code_page_does_no_harm():
+    wav = to_wav(sounds.hum(), 16_000)
+    title = b"LIST\x12\0\0\0INFOINAM\6\0\0\0caf\xe9!\0"
+    tagged = decode(io.BytesIO(wav[:36] + title + wav[36:]))
+    assert np.array_equal(tagged[0], decode(io.BytesIO(wav))[0])
+
+
 def test_a_clip_is_judged_alike_alone_and_in_a_batch(starter):
     short, long = sounds.hum(seconds=1), sounds.hum(300, seconds=10)
     batch = starter.probabilities(np.stack([starter.pipeline(short), starter.pipeline(long)]))
