@@ -64,7 +64,7 @@ def test_every_effect_alters_the_sound_and_keeps_it_sound(effect):
 
 def test_noise_is_added_at_the_stated_ratio():
     samples = sounds.hum()
-    noise = EFFECTS["noise"](samples, 16_000, np.random.default_rng(0), []) - samples
+    noise = EFFECTS["noise"](samples, 16_000, np.random.default_rng(0), [sounds.hum(300)]) - samples
     assert 20 * np.log10(rms(samples) / rms(noise)) == pytest.approx(10, abs=0.1)
 
 

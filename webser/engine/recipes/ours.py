@@ -45,6 +45,6 @@ RECIPES = (
         WhisperEncoder(WHISPER_LARGE, first=15, last=22, worth_a_gpu=True),
         Cost(300, 4),
         robust=False,
-        shrinkage=0.8,
+        shrinkage=0.9,
     ),
 )
