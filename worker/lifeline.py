@@ -3,14 +3,20 @@
 import os
 import signal
 import threading
+from queue import SimpleQueue
 
 
-def end_with_parent() -> None:
-    """Kill this process's group once stdin, whose other end the parent holds, closes."""
+def end_with_parent() -> SimpleQueue[bytes]:
+    """Kill this process's group once stdin, whose other end the parent holds, closes.
+
+    Whatever the parent writes until then arrives in the queue.
+    """
+    messages: SimpleQueue[bytes] = SimpleQueue()
 
     def watch() -> None:
-        while os.read(0, 1):
-            pass
+        while message := os.read(0, 512):
+            messages.put(message)
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
+    return messages

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from webser.engine.errors import WebserError
+from worker.launcher import warm_up
 
 if TYPE_CHECKING:
     from apps.teams.models import Team
@@ -52,7 +53,10 @@ def _migrate() -> None:
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def open_team(name: str | None) -> "Team":
+def open_team(name: str | None, *, to_run: str = "") -> "Team":
+    """`to_run` is the kind of job that the command will start, if any."""
+    if to_run:
+        warm_up(to_run)
     set_up()
     from apps.teams.models import Team
     from apps.teams.services import first_team

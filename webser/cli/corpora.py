@@ -38,7 +38,7 @@ def import_corpus(
     as_json: bool,
 ) -> None:
     """Import a corpus from a folder, a zip or a tar archive."""
-    team = open_team(team_name)
+    team = open_team(team_name, to_run="import")
     from apps.corpora.services import start_import
     from apps.jobs.models import State
     from apps.jobs.services import cancel

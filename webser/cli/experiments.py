@@ -135,7 +135,7 @@ def train(
     **options: Any,
 ) -> None:
     """Train and score a recipe, and keep the model."""
-    team = open_team(team_name)
+    team = open_team(team_name, to_run="train")
     from apps.experiments.services import start_run
     from apps.experiments.spec import RunSpec
     from webser.cli.following import run_here
@@ -174,7 +174,7 @@ def train(
 @json_option
 def evaluate(model: str, corpus: str, stress: bool, team_name: str | None, as_json: bool) -> None:
     """Score a trained model on a corpus."""
-    team = open_team(team_name)
+    team = open_team(team_name, to_run="evaluate")
     from apps.corpora.models import Corpus
     from apps.experiments.services import start_evaluation
     from apps.registry.services import choose

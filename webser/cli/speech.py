@@ -77,7 +77,7 @@ def analyze(
     **options: Any,
 ) -> None:
     """Make the emotion timeline of a recording of any length."""
-    team = open_team(team_name)
+    team = open_team(team_name, to_run="analyze")
     from apps.analysis.services import export, start_analysis
     from apps.registry.services import choose
     from webser.cli.following import run_here

@@ -3,6 +3,7 @@
 import logging
 import pkgutil
 import shutil
+from collections.abc import Callable
 
 from django.db import OperationalError
 
@@ -25,6 +26,11 @@ _HANDLERS = {
 }
 
 
+def handler(kind: str) -> Callable[[Lease], None]:
+    function: Callable[[Lease], None] = pkgutil.resolve_name(f"{__name__}.{_HANDLERS[kind]}")
+    return function
+
+
 def _reason(error: Exception) -> str:
     if reason := explain(error):
         return reason
@@ -38,7 +44,7 @@ def handle(job_id: int, attempt: int) -> None:
         return
     lease = Lease(job)
     try:
-        pkgutil.resolve_name(f"{__name__}.{_HANDLERS[job.kind]}")(lease)
+        handler(job.kind)(lease)
     except LeaseLost:
         return
     except Exception as error:
