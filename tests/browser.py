@@ -43,7 +43,8 @@ def open_page(site, microphone=None, *, allowed=True, expected=(), **context):
         )
         yield page
         browser.close()
-    assert not [fault for fault in faults if not any(text in fault for text in expected)]
+    unexpected = [fault for fault in faults if not any(text in fault for text in expected)]
+    assert not unexpected, unexpected
 
 
 def make_first_account(page, site):

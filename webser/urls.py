@@ -2,6 +2,7 @@
 
 from django.contrib import admin
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from apps.api.routes import api
 from apps.reports import views as reports
@@ -16,6 +17,8 @@ _APPS = ("reports", "teams", "jobs", "corpora", "registry", "experiments", "anal
 urlpatterns = [
     path("", include(teams.account_patterns)),
     path("healthz", health),
+    # For the admin and for downloads, which name no icon.
+    path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
     path("admin/", admin.site.urls),
     path("api/", api.urls),
     path("shared/<token>/", reports.shared, name="shared-report"),

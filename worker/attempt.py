@@ -6,10 +6,12 @@ It loads what that kind of job needs, then reads the job's id and the attempt's 
 import os
 import sys
 
+from worker.launcher import collect_garbage_seldom
 from worker.lifeline import end_with_parent
 
 if __name__ == "__main__":
     messages = end_with_parent()
+    collect_garbage_seldom()
     # Pages and live streams come first when cores are short.
     os.nice(10)
     try:

@@ -39,7 +39,7 @@ def _by_corpus(clips: QuerySet[Clip], change: Callable[..., None], *arguments: A
 @admin.register(Clip)
 class Clips(MadeElsewhere):
     list_display = ("name", "corpus", "emotion", "speaker", "excluded", "listen")
-    list_filter = ("corpus", "emotion", "flag", "excluded")
+    list_filter = ("corpus", "emotion", ("flag", admin.EmptyFieldListFilter), "excluded")
     search_fields = ("name", "speaker")
     fields = ("name", "corpus", "speaker", "seconds", "listen", "emotion")
     readonly_fields = fields[:-1]

@@ -67,6 +67,7 @@ OPEN = {
     "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/",
     "password/reset/",
     "password/reset/sent/", "password/reset/<uidb64>/<token>/", "healthz", "shared/<token>/",
+    "favicon.ico",
 }  # fmt: skip
 
 

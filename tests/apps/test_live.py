@@ -129,6 +129,7 @@ async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, 
         ("angry", False),
         ("sad", True),
     ]
+    assert dict(saved.shares).keys() == {"angry", "sad"}
     assert saved.sound_path.read_bytes() == to_pcm16(np.concatenate([cut_off, second]))
 
 

@@ -57,5 +57,5 @@ class Journal:
                 file.write(sound)
         if last and not recording.seconds:
             Recording.objects.filter(pk=recording.pk).delete()
-        elif last:
+        elif segments:
             services.summarise(recording)
