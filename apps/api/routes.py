@@ -125,7 +125,7 @@ def import_corpus(request: TeamRequest, body: s.CorpusIn) -> Any:
 
 
 @api.get("/runs", response=list[s.RunOut], tags=["runs"])
-@paginate
+@paginate(s.Paging)
 def list_runs(request: TeamRequest) -> Any:
     return request.team.run_set.select_related("job").prefetch_related("result_set").defer("curves")
 
@@ -141,7 +141,7 @@ def run(request: TeamRequest, pk: int) -> Any:
 
 
 @api.get("/results", response=list[s.ResultOut], tags=["results"])
-@paginate
+@paginate(s.Paging)
 def list_results(request: TeamRequest) -> Any:
     return request.team.result_set.defer("scores").order_by("-pk")
 
@@ -153,7 +153,7 @@ def result(request: TeamRequest, pk: int) -> Any:
 
 
 @api.get("/models", response=list[s.ModelOut], tags=["models"])
-@paginate
+@paginate(s.Paging)
 def list_models(request: TeamRequest) -> Any:
     registry.default_model(request.team)
     return request.team.model_set.all()

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from ninja import Field, Schema
+from ninja.pagination import LimitOffsetPagination
 
 from apps.analysis.models import Recording
 from apps.analysis.services import segments_of
@@ -14,6 +15,12 @@ from webser.engine.timeline.stream import Segment
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(max_length=1_000, pattern=r"^[^\x00]*$")]
+
+
+class Paging(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=1_000)
+        offset: int = Field(0, ge=0, lt=2**31)
 
 
 class JobOut(Schema):

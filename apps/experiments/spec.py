@@ -10,6 +10,7 @@ from apps.teams.access import named
 from apps.teams.models import Team
 from webser.engine.errors import ExperimentError
 from webser.engine.fold_file import FoldFile
+from webser.engine.manifest import Text
 from webser.engine.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
 from webser.engine.recipes import DEFAULT_RECIPE
 
@@ -18,17 +19,17 @@ class RunSpec(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     recipe: str = DEFAULT_RECIPE
-    corpora: Annotated[list[str], Field(min_length=1)]
+    corpora: Annotated[list[Text], Field(min_length=1)]
     name: str = Field(default="", description="Of the model. By default, the recipe's.")
     protocol: Literal["speakers", "random", "corpus"] = "speakers"
     folds: int = Field(
         default=DEFAULT_FOLDS, ge=0, le=1_000, description="0 leaves one speaker out at a time."
     )
     fold_file: FoldFile | None = None
-    test_corpora: list[str] = Field(
+    test_corpora: list[Text] = Field(
         default=[], description="Further corpora to test the final model on."
     )
-    emotions: list[str] = Field(default=[], description="The classes to keep. By default, all.")
+    emotions: list[Text] = Field(default=[], description="The classes to keep. By default, all.")
     settings: dict[str, bool | int | float | str] = {}
     cpu_preset: bool = False
     seed: int = Field(default=0, ge=0, lt=2**31)

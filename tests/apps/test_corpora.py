@@ -21,7 +21,7 @@ def send(owner, files, expect="done", **values):
 
 @pytest.mark.parametrize(
     ("name", "clips", "twins"),
-    [("ravdess", 1_440, 2), ("emodb", 535, 0), ("crema-d-sample", 14, 0)],
+    [("ravdess", 1_440, 2), ("emodb", 535, 0), ("tess", 2_800, 0), ("crema-d-sample", 14, 0)],
 )
 def test_real_corpora_import_from_zips(team, tmp_path, name, clips, twins):
     root = needs.data(f"corpora/{name}")

@@ -275,3 +275,10 @@ def test_more_runs_cost_no_more_queries(owner, team, train):
     for _ in range(4):
         train("dummy")
     assert queries() == few
+
+
+@pytest.mark.parametrize(
+    ("query", "status"), [("limit=1000", 200), (f"limit={2**64}", 422), (f"offset={2**64}", 422)]
+)
+def test_pages_of_the_api_have_bounds(owner, query, status):
+    assert owner.get(f"/api/results?{query}").status_code == status

@@ -1,8 +1,8 @@
-"""Starting up, and single clips through the command and the API."""
+"""Starting up, single clips and jobs, through the command and the API."""
 
 import requests
 
-from tests import needs
+from tests import needs, sounds
 from tests.benchmarks.common import command, installation, ravdess, report, seconds
 
 
@@ -40,3 +40,20 @@ def run(scratch):
             "From a folder of EMO-DB to a scored whisper model",
             f"{importing + training:.0f} s, {memory:.0f} MB",
         )
+        site.interrupt()
+        jobs(site.serve(), scratch)
+
+
+def jobs(site, scratch):
+    root = needs.data("corpora/ravdess")
+    archive = sounds.zipped(scratch / "ravdess.zip", ravdess(), root)
+
+    def upload():
+        job = site.api("corpora", {"upload": site.upload(archive), "name": "ravdess"})
+        assert site.ended(job)["state"] == "done"
+
+    job = site.api("runs", {"recipe": "pca-dnn", "corpora": ["emodb"]})["job"]
+    site.job_when(job, lambda job: "Epoch" in job["stage"])
+    cancel = seconds(lambda: site.ended(site.api(f"jobs/{job['id']}/cancel", b"")))
+    report("Cancelling a network's training", f"{cancel:.1f} s")
+    report("Uploading and importing a zip of RAVDESS, by the API", f"{seconds(upload):.1f} s")
