@@ -6,26 +6,26 @@ It loads what that kind of job needs, then reads the job's id and the attempt's 
 import os
 import sys
 
-from worker.launcher import collect_garbage_seldom
+from webser.starting import loading
 from worker.lifeline import end_with_parent
 
 if __name__ == "__main__":
     messages = end_with_parent()
-    collect_garbage_seldom()
     # Pages and live streams come first when cores are short.
     os.nice(10)
     try:
-        import django
+        with loading():
+            import django
 
-        django.setup()
+            django.setup()
 
-        from django.urls import reverse
+            from django.urls import reverse
 
-        from worker.handlers import handle, handler
+            from worker.handlers import handle, handler
 
-        handler(sys.argv[1])
-        # Results are stored with their pages' addresses, and the first of those loads every view.
-        reverse("start")
+            handler(sys.argv[1])
+            # Results are stored with their pages' addresses, the first of which loads every view.
+            reverse("start")
     finally:
         # If the settings are at fault, the parent meets that too, says so and never sends a job.
         job_id, attempt = map(int, messages.get().split())

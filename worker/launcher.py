@@ -4,8 +4,6 @@ TensorFlow hangs after a fork, and gives GPU memory back only on exit. A process
 killed at any point, which is what makes Cancel quick.
 """
 
-import atexit
-import gc
 import os
 import subprocess
 import sys
@@ -19,12 +17,6 @@ _KEEP_MEMORY = {
 }
 
 _waiting: dict[str, "subprocess.Popen[bytes]"] = {}
-
-
-def collect_garbage_seldom() -> None:
-    """At Python's usual pace, the collector takes a good part of every start."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _spawn(kind: str) -> "subprocess.Popen[bytes]":

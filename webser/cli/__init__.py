@@ -10,7 +10,6 @@ import click
 
 from webser.cli import corpora, experiments, operations, speech
 from webser.engine.errors import WebserError
-from worker.launcher import collect_garbage_seldom
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,7 +29,6 @@ for _module in (corpora, experiments, operations, speech):
 
 def main() -> None:
     """Run a command. Every refusal is one line on stderr."""
-    collect_garbage_seldom()
     try:
         sys.exit(webser(prog_name="webser", standalone_mode=False))
     except WebserError as error:

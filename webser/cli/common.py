@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from webser.engine.errors import WebserError
+from webser.starting import loading
 from worker.launcher import warm_up
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ model_option = click.option(
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+@loading()
 def set_up(*, migrate: bool = True) -> None:
     """Start Django, and bring the database up to date."""
     import django
