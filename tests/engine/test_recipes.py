@@ -55,7 +55,8 @@ def test_every_recipe_trains_saves_loads_and_predicts(name, changes, toy_clips, 
     assert list(answer.probabilities) == ["neutral", "happy", "sad"]
     assert sum(answer.probabilities.values()) == pytest.approx(1, abs=1e-4)
     if "epochs" in RECIPES[name].defaults:
-        (network,) = exports
+        # Frozen blocks are exported first, unless an earlier test has built them.
+        network = exports[-1]
         scaled = loaded.scaler(loaded.pipeline(samples)[None])
         assert list(answer.probabilities.values()) == pytest.approx(
             np.asarray(network(scaled))[0], abs=1e-3
