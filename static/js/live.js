@@ -170,6 +170,8 @@ form.addEventListener("submit", (event) => {
   starting.start().catch((error) => starting.closed(error.message));
 });
 
+// Pressed before this script had loaded, the button would only reload the page.
+form.querySelector("button").disabled = false;
 navigator.mediaDevices?.addEventListener("devicechange", offerMicrophones);
 offerMicrophones();
 if (!isSecureContext) say(status, "error", INSECURE);
