@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import needs, sounds
-from webser.engine import model_file
-from webser.engine.audio import read_audio
+from webser.engine.model import model_file
+from webser.engine.sound.audio import read_audio
 
 settings.register_profile(
     "seeded",

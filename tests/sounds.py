@@ -5,10 +5,11 @@ import zipfile
 import av
 import numpy as np
 
-from webser.engine.audio import resample, to_wav
-from webser.engine.clips import Clip
 from webser.engine.corpora.ingest import Sound, ingest, stored_path
 from webser.engine.corpora.survey import survey
+from webser.engine.data.clips import Clip
+from webser.engine.sound.audio import resample
+from webser.engine.sound.pcm import to_wav
 
 RATE = 16_000
 PITCHES = {"neutral": 110, "happy": 220, "sad": 330}

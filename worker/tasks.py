@@ -38,7 +38,7 @@ def run_job(job_id: int) -> None:
 
 def _sweep() -> None:
     # The engine is otherwise needed by the jobs' own processes alone.
-    from webser.engine.features.cache import prune
+    from webser.engine.data.cache import prune
 
     services.sweep()
     purge_delivered()

@@ -15,11 +15,13 @@ from apps.jobs.models import Upload
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
 from apps.ui.forms import clean_name
-from webser.engine.audio import SPEECH_RATE, from_pcm16
 from webser.engine.corpora.ingest import store_sound
 from webser.engine.corpora.records import Entry, Layout
-from webser.engine.emotions import emotion_name, tidy
+from webser.engine.emotions import emotion_name
 from webser.engine.errors import WebserError
+from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.pcm import from_pcm16
+from webser.engine.text import tidy
 from webser.engine.timeline import stream
 from webser.engine.timeline.exports import FORMS
 from webser.engine.timeline.recording import time_shares

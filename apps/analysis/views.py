@@ -19,8 +19,9 @@ from apps.ui.downloads import ranged, text_download
 from apps.ui.forms import cleaned
 from apps.ui.paging import page_of
 from apps.ui.palette import colours
-from webser.engine.audio import SPEECH_RATE, wav_header
 from webser.engine.emotions import EMOTIONS, ordered
+from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.pcm import wav_header
 from webser.engine.timeline.exports import FORMS
 
 

@@ -10,9 +10,11 @@ from apps.jobs.services import enqueue
 from apps.registry.models import Model
 from apps.teams.models import Membership
 from apps.ui.forms import clean_name
-from webser.engine.audio import SPEECH_RATE, Floats, resample, to_wav
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError, WebserError
-from webser.engine.speech import holds_speech
+from webser.engine.sound.audio import SPEECH_RATE, resample
+from webser.engine.sound.pcm import to_wav
+from webser.engine.sound.speech import holds_speech
 
 SENTENCES = ("The train leaves at half past nine.", "I put the keys on the kitchen table.")
 """They say nothing about feelings, so that only the voice can."""

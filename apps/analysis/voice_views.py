@@ -12,8 +12,8 @@ from apps.registry.services import choose
 from apps.teams.access import TeamRequest, edits, reads, writes
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
-from webser.engine.audio import from_pcm16
 from webser.engine.recipes import ours
+from webser.engine.sound.pcm import from_pcm16
 
 
 @edits

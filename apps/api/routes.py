@@ -26,9 +26,9 @@ from apps.registry import services as registry
 from apps.registry.models import Model
 from apps.registry.views import model_download
 from apps.teams.access import TeamRequest, named, owned
-from webser.engine.classifier import describe_clip
 from webser.engine.corpora.records import Choices
 from webser.engine.errors import WebserError
+from webser.engine.model.classifier import describe_clip
 from webser.engine.parallel import thread_map
 
 

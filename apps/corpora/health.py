@@ -7,8 +7,8 @@ import numpy as np
 from django.db.models import Count, F
 
 from apps.corpora.models import Corpus
+from webser.engine.data.protocols import speaker_predicts_label
 from webser.engine.emotions import ordered
-from webser.engine.protocols import speaker_predicts_label
 
 FLAGS = {
     "conflict": "The same sound under different labels",

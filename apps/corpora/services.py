@@ -17,12 +17,12 @@ from apps.jobs.models import Job, Upload
 from apps.jobs.services import enqueue
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
-from webser.engine import clips as engine
 from webser.engine.corpora.ingest import Sound, copy_key, stored_path
 from webser.engine.corpora.records import Choices, Layout, Limits, Skipped
+from webser.engine.data import clips as engine
+from webser.engine.data.cache import forget
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
-from webser.engine.features.cache import forget
 
 
 def limits() -> Limits:

@@ -16,9 +16,10 @@ from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
 from apps.ui.paging import page_of
 from apps.ui.palette import colours
-from webser.engine.audio import decode, read_audio, to_wav
 from webser.engine.emotions import EMOTIONS, ordered
-from webser.engine.pictures import clip_pictures
+from webser.engine.sound.audio import decode, read_audio
+from webser.engine.sound.pcm import to_wav
+from webser.engine.sound.pictures import clip_pictures
 
 
 @reads

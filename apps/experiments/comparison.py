@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from apps.experiments.models import Result, Run
-from webser.engine.metrics import paired_difference
+from webser.engine.experiments.metrics import paired_difference
 
 
 def described(run: Run) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 from apps.experiments.models import Result
 from apps.experiments.table import Table
-from webser.engine.fold_file import TRAIN_ONLY
-from webser.engine.protocols import Partition
+from webser.engine.data.fold_file import TRAIN_ONLY
+from webser.engine.data.protocols import Partition
 from webser.engine.sheets import to_csv
 
 _LATEX = str.maketrans(

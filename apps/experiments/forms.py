@@ -8,9 +8,9 @@ from django.http import HttpRequest
 from apps.experiments.spec import RunSpec
 from apps.teams.models import Team
 from apps.ui.forms import posted
+from webser.engine.data.fold_file import read_fold_file
+from webser.engine.data.protocols import DEFAULT_FOLDS
 from webser.engine.emotions import ordered
-from webser.engine.fold_file import read_fold_file
-from webser.engine.protocols import DEFAULT_FOLDS
 from webser.engine.recipes import Recipe
 from webser.engine.recipes.settings import SETTINGS
 
@@ -55,7 +55,7 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(min_value=0, initial=0)
     noise = forms.FileField(
         required=False,
-        help_text="Your own background noise, up to 15 MB, for stress tests and tenfold augmentation.",
+        help_text="Your own background noise, up to 15 MB, for stress tests and EmoRec2's augmentation.",
     )
     stress = forms.BooleanField(
         label="Also score on telephone, noisy, reverberant and quiet sound", required=False

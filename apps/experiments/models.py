@@ -9,8 +9,8 @@ from apps.corpora.models import Clip, Corpus
 from apps.jobs.models import Job
 from apps.registry.models import Model
 from apps.teams.models import TeamOwned, owns_files
-from webser.engine.augmentation import STRESSES
-from webser.engine.evaluation import PROTOCOLS
+from webser.engine.data.augmentation import STRESSES
+from webser.engine.experiments.evaluation import PROTOCOLS
 
 
 class Run(TeamOwned):

@@ -11,7 +11,7 @@ from apps.ui.downloads import text_download
 from apps.ui.forms import numbers
 from apps.ui.paging import page_of
 from webser.engine.errors import WebserError
-from webser.engine.evaluation import PROTOCOLS
+from webser.engine.experiments.evaluation import PROTOCOLS
 
 _MAX_COMPARED = 6
 _CLIPS_PER_CELL = 50

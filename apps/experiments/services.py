@@ -16,12 +16,13 @@ from apps.registry.models import Model
 from apps.registry.services import free_name, taken_names
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
-from webser.engine.audio import SPEECH_RATE, read_audio, to_wav
-from webser.engine.conditioning import require_length
 from webser.engine.emotions import ordered
 from webser.engine.errors import AudioError, ExperimentError
-from webser.engine.evaluation import Trial, require_known_emotions
+from webser.engine.experiments.evaluation import Predictions, require_known_emotions
 from webser.engine.recipes import PAPERS, get_recipe
+from webser.engine.sound.audio import SPEECH_RATE, read_audio
+from webser.engine.sound.conditioning import require_length
+from webser.engine.sound.pcm import to_wav
 
 _LONGEST_NOISE_SECONDS = 600
 
@@ -147,15 +148,15 @@ def start_evaluation(model: Model, corpus: Corpus, *, stress: bool = False) -> J
 
 @transaction.atomic
 def store_result(
-    trial: Trial,
+    predictions: Predictions,
     corpora: Sequence[Corpus],
     subject: Model | Run,
     *,
     stress: str = "",
     folds: Mapping[int, int] | None = None,
 ) -> Result:
-    """Keep a trial's scores and predictions. `folds` gives the fold of each clip id, if it had any."""
-    scores = trial.scores()
+    """Keep a test's scores and predictions. `folds` gives the fold of each clip id, if it had any."""
+    scores = predictions.scores()
     result = Result.objects.create(
         team_id=subject.team_id,
         run=subject if isinstance(subject, Run) else Run.objects.filter(model=subject).first(),
@@ -165,20 +166,20 @@ def store_result(
         trained_on=subject.trained_on,
         tested_on=" + ".join(corpus.name for corpus in corpora),
         layout=corpora[0].layout if len(corpora) == 1 else "",
-        protocol=trial.protocol,
+        protocol=predictions.protocol,
         stress=stress,
         held_out=folds is not None,
         classes=len(scores["classes"]),
         scores=scores,
-        remarks=trial.notes,
-        left_out=trial.left_out,
+        remarks=predictions.notes,
+        left_out=predictions.left_out,
         **{name: scores[name] for name in ("clips", "uar", "accuracy", "macro_f1")},
     )
     # Clips may have been deleted while the run was going.
     existing = set(
         Clip.objects.filter(corpus__in=[c.pk for c in corpora]).values_list("pk", flat=True)
     )
-    predictions = (
+    rows = (
         Prediction(
             result=result,
             clip_id=clip.id if clip.id in existing else None,
@@ -188,11 +189,11 @@ def store_result(
             speaker=clip.speaker,
             fold=(folds or {}).get(clip.id, 0),
             truth=clip.emotion,
-            predicted=trial.labels[row.argmax()],
+            predicted=predictions.labels[row.argmax()],
             confidence=row.max(),
             probabilities=[round(value, 6) for value in row.tolist()],
         )
-        for clip, row in zip(trial.clips, trial.probabilities, strict=True)
+        for clip, row in zip(predictions.clips, predictions.probabilities, strict=True)
     )
-    create_in_batches(predictions)
+    create_in_batches(rows)
     return result

@@ -8,10 +8,10 @@ from apps.corpora.models import Corpus
 from apps.corpora.services import engine_clips
 from apps.teams.access import named
 from apps.teams.models import Team
+from webser.engine.data.fold_file import FoldFile
+from webser.engine.data.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
 from webser.engine.errors import ExperimentError
-from webser.engine.fold_file import FoldFile
-from webser.engine.manifest import Text
-from webser.engine.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
+from webser.engine.model.manifest import Text
 from webser.engine.recipes import DEFAULT_RECIPE
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 
 from apps.experiments.models import Result
-from webser.engine.evaluation import PROTOCOLS
+from webser.engine.experiments.evaluation import PROTOCOLS
 
 METRICS = {"uar": "UAR", "accuracy": "Accuracy", "macro_f1": "Macro-F1"}
 _FIELDS = (

@@ -13,9 +13,9 @@ from apps.registry.models import Model
 from apps.teams.access import named
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
-from webser.engine import model_file
-from webser.engine.classifier import Classifier
 from webser.engine.errors import ModelError
+from webser.engine.model import model_file
+from webser.engine.model.classifier import Classifier
 
 STARTER = "starter"
 

@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_http_methods
 
 from apps.teams.models import Membership, Role, Team, User, hashed
-from webser.engine.emotions import tidy
 from webser.engine.errors import WebserError
+from webser.engine.text import tidy
 
 Row = TypeVar("Row", bound=Model)
 View = Callable[..., HttpResponseBase]

@@ -8,8 +8,8 @@ from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 
-from webser.engine.emotions import tidy
 from webser.engine.errors import WebserError
+from webser.engine.text import tidy
 
 MAX_NAME_LENGTH = 100
 

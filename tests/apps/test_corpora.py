@@ -6,7 +6,7 @@ from apps.corpora.services import engine_clips, start_import
 from apps.jobs.models import Upload
 from tests import needs, sounds
 from tests.apps.helpers import JSON, at, body, finish, upload
-from webser.engine.audio import to_wav
+from webser.engine.sound.pcm import to_wav
 
 
 def wav(seed):

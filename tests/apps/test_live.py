@@ -14,7 +14,7 @@ from apps.analysis.services import segments_of
 from apps.teams.models import Role, Team
 from tests import sounds
 from webser.asgi import application
-from webser.engine.audio import to_pcm16
+from webser.engine.sound.pcm import to_pcm16
 from webser.engine.timeline.recording import analyze
 
 START = {"type": "start", "rate": 16_000}
@@ -38,10 +38,10 @@ class Socket(WebsocketCommunicator):
         )
 
     async def until(self, *types):
-        self.heard = [await self.receive_json_from(60)]
-        while self.heard[-1]["type"] not in (*types, "error"):
-            self.heard.append(await self.receive_json_from(60))
-        return self.heard[-1]
+        self.training_digests = [await self.receive_json_from(60)]
+        while self.training_digests[-1]["type"] not in (*types, "error"):
+            self.training_digests.append(await self.receive_json_from(60))
+        return self.training_digests[-1]
 
     async def start(self, **options):
         if not (await self.connect())[0]:
@@ -58,7 +58,7 @@ class Socket(WebsocketCommunicator):
         await self.send_json_to({"type": "stop"})
         await self.until("stopped")
         await self.disconnect()
-        return [message for message in self.heard if message["type"] == "segment"]
+        return [message for message in self.training_digests if message["type"] == "segment"]
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ async def test_live_gives_what_the_file_gives_and_keeps_no_audio_unasked(
     assert [{key: message[key] for key in vars(filed[0])} for message in live] == [
         vars(s) for s in filed
     ]
-    assert "provisional" in {message["type"] for message in socket.heard}
+    assert "provisional" in {message["type"] for message in socket.training_digests}
     recording = await team.recording_set.aget()
     assert await sync_to_async(segments_of)(recording) == filed
     assert not recording.sound_path.exists()
@@ -183,7 +183,11 @@ async def test_falling_behind_drops_provisional_results_and_no_final_one(
     await socket.start()
     await socket.play(acted("angry"), pause=0.01)
     assert len(await socket.hang_up()) == 1
-    assert {message["type"] for message in socket.heard} == {"behind", "segment", "stopped"}
+    assert {message["type"] for message in socket.training_digests} == {
+        "behind",
+        "segment",
+        "stopped",
+    }
 
 
 @given(

@@ -7,8 +7,9 @@ from apps.analysis.models import VoiceTake
 from apps.jobs.models import Upload
 from tests import needs, sounds
 from tests.apps.helpers import JSON, at, body, finish, upload
-from webser.engine.audio import read_audio, to_pcm16, to_wav
 from webser.engine.corpora.survey import survey
+from webser.engine.sound.audio import read_audio
+from webser.engine.sound.pcm import to_pcm16, to_wav
 
 
 @pytest.fixture

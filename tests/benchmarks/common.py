@@ -7,9 +7,9 @@ import psutil
 
 from tests import needs
 from tests.installation import Installation
-from webser.engine import model_file
-from webser.engine.audio import read_audio
-from webser.engine.effects import speech_part
+from webser.engine.model import model_file
+from webser.engine.sound.audio import read_audio
+from webser.engine.sound.effects import speech_part
 from webser.engine.storage import home
 
 UNSEEN = ("21", "22", "23", "24")

@@ -6,11 +6,12 @@ import numpy as np
 from tests import needs, sounds
 from tests.benchmarks.common import report, seconds
 from tests.engine import plain_librosa
-from webser.engine.augmentation import Take
-from webser.engine.conditioning import Conditioning
-from webser.engine.features.cache import extract, prune
+from webser.engine.data.augmentation import Variant
+from webser.engine.data.cache import prune
+from webser.engine.data.extraction import extract
 from webser.engine.features.pipeline import Pipeline
 from webser.engine.features.summary import SpectralSummary
+from webser.engine.sound.conditioning import Conditioning
 
 
 def run(scratch):
@@ -24,7 +25,7 @@ def run(scratch):
         ]
 
     def ours(clips):
-        rows["ours"] = extract(pipeline, [Take(clip) for clip in clips])
+        rows["ours"] = extract(pipeline, [Variant(clip) for clip in clips])
 
     plain(clips[:3]), ours(clips[:3]), prune(0)
     theirs, cold, cached = (seconds(lambda way=way: way(clips)) for way in (plain, ours, ours))

@@ -8,11 +8,9 @@ import soundfile
 from tests import needs
 from tests.benchmarks.common import command, ravdess, report, seconds
 from tests.installation import Installation
-from webser.engine.audio import decode
+from webser.engine.sound.audio import decode
 
-DECODE = (
-    "import sys\nfrom webser.engine.audio import decode\nfor path in sys.argv[1:]: decode(path)"
-)
+DECODE = "import sys\nfrom webser.engine.sound.audio import decode\nfor path in sys.argv[1:]: decode(path)"
 
 
 def run(scratch):
@@ -30,12 +28,12 @@ def run(scratch):
     for path in files:
         samples, _ = decode(path)
         for copy in range(10):
-            folder = scratch / "tenfold" / f"speaker{copy}" / ["sad", "happy"][len(samples) % 2]
+            folder = scratch / "larger" / f"speaker{copy}" / ["sad", "happy"][len(samples) % 2]
             folder.mkdir(parents=True, exist_ok=True)
             # Each is made to sound different, so that none is stored only once.
             soundfile.write(folder / path.name, samples[copy:], 16_000, "PCM_16")
-    tenfold, memory = command(site, "import", scratch / "tenfold", "--name", "tenfold")
+    larger, memory = command(site, "import", scratch / "larger", "--name", "larger")
     report(
         "webser import, 14,400 clips",
-        f"{tenfold:.1f} s, {memory:.0f} MB: {tenfold / once:.1f} times as long",
+        f"{larger:.1f} s, {memory:.0f} MB: {larger / once:.1f} times as long",
     )

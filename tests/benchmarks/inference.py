@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 
 from tests.benchmarks.common import dense_speech, report, seconds
-from webser.engine import model_file
+from webser.engine.model import model_file
 
 PEER = """
 import sys, time, numpy, torch, transformers

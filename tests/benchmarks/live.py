@@ -9,7 +9,8 @@ from websockets.asyncio.client import connect
 
 from tests import needs
 from tests.benchmarks.common import dense_speech, installation, report
-from webser.engine.audio import from_pcm16, resample, to_pcm16
+from webser.engine.sound.audio import resample
+from webser.engine.sound.pcm import from_pcm16, to_pcm16
 from webser.engine.timeline.stream import Timeline
 
 RATE, CHUNK, SECONDS = 48_000, 4_800, 30

@@ -6,8 +6,8 @@ import numpy as np
 
 from tests import browser, needs, sounds
 from tests.benchmarks.common import UNSEEN, installation, report
-from webser.engine.audio import read_audio
 from webser.engine.corpora.survey import survey
+from webser.engine.sound.audio import read_audio
 
 LEAD_SECONDS = 5
 

@@ -7,11 +7,11 @@ from sklearn.metrics import recall_score
 
 from tests import needs, sounds
 from tests.benchmarks.common import report, seconds
-from webser.engine import model_file
-from webser.engine.audio import read_audio
-from webser.engine.augmentation import Take
-from webser.engine.features.cache import extract
-from webser.engine.personal import teach
+from webser.engine.data.augmentation import Variant
+from webser.engine.data.extraction import extract
+from webser.engine.experiments.personal import teach
+from webser.engine.model import model_file
+from webser.engine.sound.audio import read_audio
 
 DRAWS = 10
 
@@ -22,7 +22,7 @@ def run(scratch):
         by_speaker[clip.speaker].append(clip)
     scores = []
     for clips in by_speaker.values():
-        features = extract(starter.pipeline, [Take(clip) for clip in clips])
+        features = extract(starter.pipeline, [Variant(clip) for clip in clips])
         truth = np.array([starter.labels.index(clip.emotion) for clip in clips])
         for _ in range(DRAWS):
             taught = np.concatenate(

@@ -4,9 +4,9 @@ import numpy as np
 
 from tests import needs, sounds
 from tests.benchmarks.common import ravdess, report, seconds
-from webser.engine.audio import read_audio
+from webser.engine.experiments.training import Plan, train
 from webser.engine.recipes import RECIPES
-from webser.engine.training import Plan, train
+from webser.engine.sound.audio import read_audio
 
 # A network takes as long to run however briefly it was trained.
 BRIEF = {"epochs": 1, "patience": 0, "augment": False, "robust": False}

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import needs, sounds
-from webser.engine.audio import decode, from_pcm16, read_audio, to_pcm16, to_wav
-from webser.engine.classifier import describe_clip
-from webser.engine.conditioning import rms, set_level, trim
 from webser.engine.errors import AudioError
+from webser.engine.model.classifier import describe_clip
+from webser.engine.sound.audio import decode, read_audio
+from webser.engine.sound.conditioning import rms, set_level, trim
+from webser.engine.sound.pcm import from_pcm16, to_pcm16, to_wav
 
 FORMS = {
     "44.1 kHz": ("a.wav", "pcm_s16le", 44_100, 1, 1),

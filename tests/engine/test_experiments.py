@@ -5,15 +5,15 @@ import pytest
 
 from tests import needs, sounds
 from tests.engine.test_recipes import quick_plan
-from webser.engine import model_file
-from webser.engine.audio import read_audio
 from webser.engine.corpora.survey import survey
+from webser.engine.data.protocols import keep_emotions, partition
 from webser.engine.errors import ExperimentError
-from webser.engine.evaluation import evaluate
-from webser.engine.experiment import Experiment
-from webser.engine.personal import teach
-from webser.engine.protocols import keep_emotions, partition
-from webser.engine.training import Plan, train
+from webser.engine.experiments.evaluation import evaluate
+from webser.engine.experiments.experiment import Experiment
+from webser.engine.experiments.personal import teach
+from webser.engine.experiments.training import Plan, train
+from webser.engine.model import model_file
+from webser.engine.sound.audio import read_audio
 
 
 def test_a_run_scores_every_clip_once_and_refits_on_all(toy_clips):

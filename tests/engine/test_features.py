@@ -6,17 +6,18 @@ import pytest
 
 from tests import needs, sounds
 from tests.engine import plain_librosa
-from webser.engine.augmentation import Take, tenfold
-from webser.engine.conditioning import Conditioning, rms
-from webser.engine.effects import EFFECTS
-from webser.engine.features import cache
+from webser.engine.data import cache
+from webser.engine.data.augmentation import Variant, emorec2_variants
+from webser.engine.data.extraction import extract
 from webser.engine.features.base import FrontEnd
 from webser.engine.features.contours import Contours
 from webser.engine.features.images import MelImage
 from webser.engine.features.pipeline import Pipeline
 from webser.engine.features.praat import VoiceStatistics
+from webser.engine.features.scaling import fit_scaler
 from webser.engine.features.summary import SpectralSummary
-from webser.engine.scaling import fit_scaler
+from webser.engine.sound.conditioning import Conditioning, rms
+from webser.engine.sound.effects import EFFECTS
 
 
 def test_the_summary_equals_five_librosa_calls():
@@ -81,11 +82,11 @@ class Counting(FrontEnd):
 def test_the_cache_is_shared_keyed_by_settings_and_forgets(toy_clips, tmp_path, monkeypatch):
     monkeypatch.setenv("WEBSER_HOME", str(tmp_path))
     pipeline = Pipeline(16_000, Conditioning(), Counting())
-    takes = [Take(clip) for clip in toy_clips[:4]]
+    takes = [Variant(clip) for clip in toy_clips[:4]]
 
     def computed(pipeline):
         Counting.calls.clear()
-        cache.extract(pipeline, takes)
+        extract(pipeline, takes)
         return len(Counting.calls)
 
     assert [
@@ -93,7 +94,7 @@ def test_the_cache_is_shared_keyed_by_settings_and_forgets(toy_clips, tmp_path, 
         computed(pipeline),
         computed(replace(pipeline, front_end=Counting(3))),
     ] == [4, 0, 4]
-    cache.extract(pipeline, tenfold(toy_clips[1:4]))
+    extract(pipeline, emorec2_variants(toy_clips[1:4]))
     cache.forget({toy_clips[0].digest})
     assert len(list(tmp_path.rglob("*.npy"))) == 6
     assert computed(pipeline) == 1

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import sounds
-from webser.engine.audio import read_audio
 from webser.engine.corpora.ingest import stored_path
 from webser.engine.corpora.records import Choices, Entry, UnclearLayoutError
 from webser.engine.corpora.survey import survey
 from webser.engine.errors import WebserError
+from webser.engine.sound.audio import read_audio
 
 CLEAN = (
     "file,emotion,speaker,sex\n"

@@ -4,7 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from webser.engine.metrics import calibration_error, paired_difference, score, unsure_threshold
+from webser.engine.experiments.metrics import (
+    calibration_error,
+    paired_difference,
+    score,
+    unsure_threshold,
+)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

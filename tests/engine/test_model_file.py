@@ -12,11 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.engine.test_recipes import quick_plan
-from webser.engine import model_file
 from webser.engine.errors import ModelError
-from webser.engine.graph import Graph
+from webser.engine.experiments.training import train
 from webser.engine.learners.linear import linear_graph
-from webser.engine.training import train
+from webser.engine.model import model_file
+from webser.engine.runtime.graph import Graph
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,8 @@ import pytest
 from tests import needs
 from webser.engine.errors import ModelError
 from webser.engine.features.images import FrozenBlocks, MelImage
-from webser.engine.pretrained import WHISPER_BASE
 from webser.engine.recipes import RECIPES
+from webser.engine.runtime.pretrained import WHISPER_BASE
 
 TIME = np.arange(16_000) / 16_000
 SWEEP = np.sin(2 * np.pi * (120 * TIME + 900 * TIME**2)) * np.sin(2 * np.pi * 3 * TIME) ** 2
@@ -43,7 +43,7 @@ def test_the_way_to_a_gpu_gives_the_features_that_are_served(monkeypatch):
     served = replace(RECIPES["whisper-base"].front_end({}), worth_a_gpu=True)
     needs.weights(served)
     monkeypatch.setattr("webser.engine.features.whisper.gpu_names", lambda: ["pretended"])
-    monkeypatch.setattr("webser.engine.tensorflow_setup.has_gpu", lambda: True)
+    monkeypatch.setattr("webser.engine.runtime.tensorflow_setup.has_gpu", lambda: True)
     bulk = served.in_bulk()
     assert bulk.runner
     assert bulk.fingerprint == served.fingerprint

@@ -3,14 +3,14 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from tests import needs, sounds
-from webser.engine import model_file
 from webser.engine.errors import ExperimentError
+from webser.engine.experiments.training import Plan, train
+from webser.engine.features.scaling import Scaler
 from webser.engine.learners import linear
 from webser.engine.learners.base import Examples
+from webser.engine.model import model_file
 from webser.engine.recipes import RECIPES
-from webser.engine.runtime import open_session
-from webser.engine.scaling import Scaler
-from webser.engine.training import Plan, train
+from webser.engine.runtime.sessions import open_session
 
 QUICK = {
     "epochs": 2,
@@ -101,7 +101,7 @@ def test_a_loss_that_is_not_a_number_is_a_clear_failure(toy_clips, monkeypatch):
     monkeypatch.setattr(
         Scaler, "__call__", lambda _, features: np.full((len(features), 4), np.inf, "f")
     )
-    monkeypatch.setattr("webser.engine.training.fit_scaler", lambda *_: Scaler({}))
+    monkeypatch.setattr("webser.engine.experiments.training.fit_scaler", lambda *_: Scaler({}))
     with pytest.raises(ExperimentError, match="diverged"):
         train(quick_plan("pca-dnn"), toy_clips)
 

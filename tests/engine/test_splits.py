@@ -5,12 +5,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from webser.engine.augmentation import fivefold, tenfold
-from webser.engine.clips import Clip
+from webser.engine.data.augmentation import emorec2_variants, robust_variants
+from webser.engine.data.clips import Clip
+from webser.engine.data.fold_file import read_fold_file
+from webser.engine.data.protocols import partition
+from webser.engine.data.splits import validation_split
 from webser.engine.errors import ExperimentError
-from webser.engine.fold_file import read_fold_file
-from webser.engine.protocols import partition
-from webser.engine.splits import validation_split
 
 
 def clip(digest, emotion, speaker):
@@ -84,7 +84,7 @@ def test_validation_holds_out_whole_speakers():
 
 def test_augmentation_mixes_in_only_other_training_voices():
     training = GRID[:40]
-    takes = tenfold(training)
+    takes = emorec2_variants(training)
     assert len({take.key for take in takes}) == 400
     mixed = [(take.clip, sound) for take in takes for sound in take.sounds]
     assert len(mixed) == 120
@@ -93,15 +93,15 @@ def test_augmentation_mixes_in_only_other_training_voices():
 
 def test_babble_is_the_same_in_every_fold_and_comes_from_training_clips():
     training = [clip for clip in GRID if clip.voice != GRID[0].voice]
-    takes = fivefold(training)
+    takes = robust_variants(training)
     assert len({take.key for take in takes}) == 5 * len(training)
-    assert set(takes) < set(fivefold(GRID))
-    assert {sound for take in fivefold(GRID[::2]) for sound in take.sounds} <= set(GRID[::2])
+    assert set(takes) < set(robust_variants(GRID))
+    assert {sound for take in robust_variants(GRID[::2]) for sound in take.sounds} <= set(GRID[::2])
 
 
 def test_a_small_neutral_class_is_doubled():
     clips = [clip(n, "neutral" if n < 4 else "sad", "1") for n in range(12)]
-    assert sum(take.clip.emotion == "neutral" for take in tenfold(clips)) == 80
+    assert sum(take.clip.emotion == "neutral" for take in emorec2_variants(clips)) == 80
 
 
 FOLDS = "speaker,fold\n" + "".join(f"{s:02},{1 + s % 2}\n" for s in range(1, 9))

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import needs, sounds
-from webser.engine.audio import read_audio, resample
-from webser.engine.effects import speech_part
 from webser.engine.errors import AudioError
+from webser.engine.sound.audio import read_audio, resample
+from webser.engine.sound.effects import speech_part
 from webser.engine.timeline.exports import FORMS
 from webser.engine.timeline.recording import analyze, time_shares
 from webser.engine.timeline.stream import Segment, Timeline

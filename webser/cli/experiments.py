@@ -115,7 +115,7 @@ def _show_results(job: "Job", as_json: bool) -> None:
 @click.option(
     "--noise",
     type=existing_file,
-    help="A noise recording, for stress tests and tenfold augmentation.",
+    help="A noise recording, for stress tests and EmoRec2's augmentation.",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option(
@@ -139,7 +139,7 @@ def train(
     from apps.experiments.services import start_run
     from apps.experiments.spec import RunSpec
     from webser.cli.following import run_here
-    from webser.engine.fold_file import read_fold_file
+    from webser.engine.data.fold_file import read_fold_file
     from webser.engine.recipes import get_recipe
 
     spec = RunSpec.checked(

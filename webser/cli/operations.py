@@ -8,7 +8,7 @@ import click
 
 from webser.cli.common import existing_file, set_up
 from webser.engine.errors import WebserError
-from webser.engine.gpus import gpu_names
+from webser.engine.runtime.gpus import gpu_names
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

@@ -22,7 +22,7 @@ def predict(
     team = open_team(team_name)
     from apps.registry.services import choose, classifier_of
     from webser.cli.following import Meter
-    from webser.engine.classifier import describe_clip
+    from webser.engine.model.classifier import describe_clip
     from webser.engine.parallel import thread_map
 
     classifier, meter = classifier_of(choose(team, model_name)), Meter()

@@ -11,9 +11,9 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
-        "audio": ["read_audio"],
+        "sound.audio": ["read_audio"],
         "errors": ["WebserError"],
-        "model_file": ["load"],
+        "model.model_file": ["load"],
         "timeline.recording": ["analyze"],
         "timeline.stream": ["Timeline"],
     },

@@ -1,8 +1,9 @@
 """The shared names of emotions, and the many ways in which corpora spell them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
+
+from webser.engine.text import tidy
 
 _SPELLINGS = {
     "neutral": "neutrality, neu, neut",
@@ -24,21 +25,6 @@ _USUAL_NAME = {
     for name, others in _SPELLINGS.items()
     for spelling in [name, *others.split(", ")]
 }
-
-_JOINERS = "\u200c\u200d"
-_STRAY_JOINER = re.compile(f"(?<![^\0-\x7f])[{_JOINERS}]+|[{_JOINERS}]+(?![^\0-\x7f])")
-
-
-def tidy(text: str) -> str:
-    """Text without the differences that people cannot see: stray spaces and composed accents."""
-    # Joiners are part of the spelling in Persian, in Indic scripts and in emoji, but not beside ASCII.
-    text = _STRAY_JOINER.sub("", text)
-    visible = "".join(
-        c
-        for c in text
-        if c.isspace() or c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs")
-    )
-    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def emotion_name(label: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePath
@@ -11,8 +10,8 @@ from pathlib import PurePath
 import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
-from webser.engine.emotions import tidy
 from webser.engine.errors import WebserError
+from webser.engine.text import tidy
 
 Row = tuple[int, list[str]]
 """A line number, counted from 1, and that line's cells."""
@@ -88,13 +87,6 @@ def find_columns(header: Sequence[str], roles: Mapping[str, Collection[str]]) ->
     rivals = Counter((role, rank) for role, rank, _ in claims)
     best = {role: (rank, at) for role, rank, at in sorted(claims, reverse=True)}
     return {role: at for role, (rank, at) in best.items() if rivals[role, rank] == 1}
-
-
-def loose_key(text: str) -> str:
-    """A name as it compares once case, and the zeros that Excel drops from `01`, are ignored."""
-    text = unicodedata.normalize("NFKC", text)
-    number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
-    return number[1] if number else text.casefold()
 
 
 SPEAKER_HEADERS = ("speaker", "speakerid", "spk", "spkid", "actor", "actorid", "speakername",

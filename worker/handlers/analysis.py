@@ -8,8 +8,8 @@ from apps.jobs.lease import Lease
 from apps.jobs.uploads import still_there
 from apps.registry.models import Model
 from apps.registry.services import classifier_of
-from webser.engine.audio import to_pcm16
 from webser.engine.progress import within
+from webser.engine.sound.pcm import to_pcm16
 from webser.engine.timeline.recording import analyze
 
 

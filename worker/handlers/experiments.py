@@ -11,15 +11,15 @@ from apps.experiments.spec import RunSpec
 from apps.jobs.lease import Lease
 from apps.registry.models import Model
 from apps.registry.services import classifier_of, register
-from webser.engine.augmentation import STRESSES, noise_clip
-from webser.engine.classifier import Classifier
-from webser.engine.evaluation import Trial, evaluate
-from webser.engine.experiment import Experiment, Outcome
-from webser.engine.manifest import Score, Source
+from webser.engine.data.augmentation import STRESSES, noise_clip
+from webser.engine.data.protocols import Partition
+from webser.engine.experiments.evaluation import Predictions, evaluate
+from webser.engine.experiments.experiment import Experiment, Outcome
+from webser.engine.experiments.training import Plan
+from webser.engine.model.classifier import Classifier
+from webser.engine.model.manifest import Score, Source
 from webser.engine.progress import steps, within
-from webser.engine.protocols import Partition
 from webser.engine.recipes import get_recipe
-from webser.engine.training import Plan
 
 
 class _Curves:
@@ -73,16 +73,16 @@ def train(lease: Lease) -> None:
     )
     share = 0.85 if others else 1
     outcome = experiment.run(within(lease.progress, 0, share))
-    trials = {}
+    tests = {}
     for corpus, progress in steps(within(lease.progress, share, 1, "Testing: "), others):
         assert outcome.classifier
-        trials[corpus] = evaluate(outcome.classifier, engine_clips([corpus]), progress=progress)
+        tests[corpus] = evaluate(outcome.classifier, engine_clips([corpus]), progress=progress)
     with lease.finishing():
-        job.result = {"results": _store(run, partition, outcome, trials)}
+        job.result = {"results": _store(run, partition, outcome, tests)}
 
 
 def _store(
-    run: Run, partition: Partition, outcome: Outcome, trials: dict[Corpus, Trial]
+    run: Run, partition: Partition, outcome: Outcome, tests: dict[Corpus, Predictions]
 ) -> list[int]:
     """Keep all that a run found, and give its results' ids."""
     # These raise if the run or a corpus was deleted meanwhile, so that no model comes of it.
@@ -90,9 +90,9 @@ def _store(
     corpora = RunSpec(**run.spec).training_corpora(run.team)
     folds = {clip.id: fold for clip, fold in zip(partition.clips, partition.fold_of, strict=True)}
     results = [
-        store_result(trial, corpora, run, stress=stress, folds=folds)
-        for stress, trial in outcome.held_out.items()
-    ] + [store_result(trial, [corpus], run) for corpus, trial in trials.items()]
+        store_result(predictions, corpora, run, stress=stress, folds=folds)
+        for stress, predictions in outcome.held_out.items()
+    ] + [store_result(predictions, [corpus], run) for corpus, predictions in tests.items()]
     run.remarks = outcome.notes
     if partition.splits:
         run.folder.mkdir(parents=True, exist_ok=True)
@@ -111,13 +111,15 @@ def evaluate_model(lease: Lease) -> None:
     corpus = Corpus.objects.get(pk=job.payload["corpus"])
     classifier, clips = classifier_of(model), engine_clips([corpus])
     stresses = ["", *STRESSES] if job.payload["stress"] else [""]
-    trials = {
+    tests = {
         stress: evaluate(classifier, clips, stress=stress, progress=progress)
         for stress, progress in steps(lease.progress, stresses)
     }
     with lease.finishing():
         model.refresh_from_db()
-        results = [store_result(trial, [corpus], model, stress=s) for s, trial in trials.items()]
+        results = [
+            store_result(predictions, [corpus], model, stress=s) for s, predictions in tests.items()
+        ]
         job.result = {"results": [result.pk for result in results]}
         if len(results) == 1:
             job.link = results[0].get_absolute_url()

@@ -16,10 +16,10 @@ from webser.engine.corpora.files import MEDIA_SUFFIXES
 from webser.engine.corpora.ingest import Sound, ingest
 from webser.engine.corpora.records import Choices, Listing, UnclearLayoutError
 from webser.engine.corpora.survey import survey
+from webser.engine.data.protocols import require_classes
 from webser.engine.emotions import ordered
 from webser.engine.errors import CorpusError, WebserError
 from webser.engine.progress import within
-from webser.engine.protocols import require_classes
 
 
 def import_corpus(lease: Lease) -> None:

@@ -5,8 +5,8 @@ from apps.jobs.lease import Lease
 from apps.jobs.uploads import received, still_there
 from apps.registry.models import Model
 from apps.registry.services import classifier_of, register
-from webser.engine import model_file
-from webser.engine.audio import read_audio
+from webser.engine.model import model_file
+from webser.engine.sound.audio import read_audio
 
 
 def prepare(lease: Lease) -> None:
@@ -27,7 +27,7 @@ def import_model(lease: Lease) -> None:
 
 def personalise(lease: Lease) -> None:
     # SciPy and the onnx package, which the other jobs here do without.
-    from webser.engine.personal import teach
+    from webser.engine.experiments.personal import teach
 
     job = lease.job
     base = classifier_of(Model.objects.get(pk=job.payload["model"]))

@@ -25,9 +25,9 @@ from apps.registry.services import choose, classifier_of, start_preparing
 from apps.teams.access import admit
 from apps.teams.models import Membership, Role
 from apps.ui.palette import colours
-from webser.engine.audio import SPEECH_RATE
-from webser.engine.classifier import Classifier
 from webser.engine.errors import ModelError, WebserError
+from webser.engine.model.classifier import Classifier
+from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.timeline.stream import Utterance, check_frame
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from functools import cache
 
 from threadpoolctl import threadpool_limits
 
-from webser.engine.classifier import Classifier
+from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import THREAD_NAME, core_count
 from webser.engine.timeline.stream import Segment, Utterance
 

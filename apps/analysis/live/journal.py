@@ -10,7 +10,7 @@ from apps.analysis.live.messages import Start
 from apps.analysis.models import Recording
 from apps.registry.models import Model
 from apps.teams.models import Membership
-from webser.engine.audio import SPEECH_RATE
+from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
 
 

@@ -12,8 +12,9 @@ from channels.db import database_sync_to_async
 from apps.analysis.live.inference import classify
 from apps.analysis.live.journal import Journal
 from apps.analysis.live.messages import Close, RefusedError, Start
-from webser.engine.audio import Floats, from_pcm16, to_pcm16
-from webser.engine.classifier import Classifier
+from webser.engine.arrays import Floats
+from webser.engine.model.classifier import Classifier
+from webser.engine.sound.pcm import from_pcm16, to_pcm16
 from webser.engine.timeline.stream import Segment, Timeline, Utterance
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]

@@ -9,12 +9,14 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from webser.engine.audio import Floats, decode, open_audio, to_mono, to_wav
-from webser.engine.conditioning import require_length
+from webser.engine.arrays import Floats
 from webser.engine.corpora.records import Entry, Limits, Skipped
 from webser.engine.errors import AudioError
 from webser.engine.parallel import thread_map
 from webser.engine.progress import Progress, silent
+from webser.engine.sound.audio import decode, open_audio, to_mono
+from webser.engine.sound.conditioning import require_length
+from webser.engine.sound.pcm import to_wav
 from webser.engine.storage import atomic
 
 _SILENT_PEAK = 10 ** (-60 / 20)

@@ -9,9 +9,9 @@ from webser.engine.corpora.files import MEDIA_SUFFIXES
 from webser.engine.corpora.labels import Fields, make_entry, preview
 from webser.engine.corpora.paths import path_fields
 from webser.engine.corpora.records import Entry, Layout, Skipped, UnclearLayoutError
-from webser.engine.emotions import tidy
 from webser.engine.errors import CorpusError
 from webser.engine.sheets import SPEAKER_HEADERS, find_columns, header_role, read_rows
+from webser.engine.text import tidy
 
 LAYOUT = Layout("sheet", "Label sheet")
 _MAX_SHEET_BYTES = 200 * 2**20

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 from webser.engine.corpora.labels import Fields, make_entry, preview
 from webser.engine.corpora.records import Entry, Layout, Skipped, UnclearLayoutError
-from webser.engine.emotions import EMOTIONS, emotion_name, tidy
+from webser.engine.emotions import EMOTIONS, emotion_name
+from webser.engine.text import tidy
 
 LAYOUT = Layout("folders", "Folders and file names")
 _SPEAKER = re.compile(r"(actor|actress|speaker|spk|subject)[\W_]*\w+", re.IGNORECASE)

@@ -11,7 +11,7 @@ from webser.engine.corpora.public import READERS
 from webser.engine.corpora.records import Choices, Entry, Layout, Limits, Listing, Skipped
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
-from webser.engine.sheets import loose_key
+from webser.engine.text import loose_key
 
 Items = Sequence[Entry | Skipped]
 

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.errors import ModelError
 from webser.engine.parallel import core_count, in_worker_thread
-from webser.engine.pretrained import Weights, build_once, derived_path
 from webser.engine.progress import Progress, silent, within
-from webser.engine.runtime import Session, open_session
+from webser.engine.runtime.pretrained import Weights, build_once, derived_path
+from webser.engine.runtime.sessions import Session, open_session
 
 _opening = threading.Lock()
 

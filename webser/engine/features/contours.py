@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.features.base import FrontEnd
-from webser.engine.features.spectrum import cepstrum, decibels, frames, mel_filters, power_spectrum
+from webser.engine.sound.spectrum import cepstrum, decibels, frames, mel_filters, power_spectrum
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.features.base import FrontEnd, GraphFrontEnd
-from webser.engine.features.spectrum import decibels, frames, mel_filters, power_spectrum
-from webser.engine.pretrained import IMAGENET, Weights
+from webser.engine.runtime.pretrained import IMAGENET, Weights
+from webser.engine.sound.spectrum import decibels, frames, mel_filters, power_spectrum
 
 _RANGE_DB = 80
 # Black through purple and orange to pale yellow, like the colour map that librosa draws with.
@@ -67,7 +67,7 @@ class FrozenBlocks(GraphFrontEnd):
 
     def build(self, weights: Path) -> bytes:
         # Only building needs TensorFlow. Serving runs the finished graph.
-        from webser.engine.learners.backbones import frozen_graph
+        from webser.engine.features.imagenet import frozen_graph
 
         return frozen_graph(self.backbone, weights, blocks=self.blocks, size=self.image.size)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
-from webser.engine.conditioning import Conditioning
+from webser.engine.arrays import Floats
 from webser.engine.features.base import FrontEnd
+from webser.engine.sound.conditioning import Conditioning
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.errors import ModelError
 from webser.engine.features.base import FrontEnd
 from webser.engine.progress import Progress, silent

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.features.base import GraphFrontEnd
-from webser.engine.features.spectrum import frames, power_spectrum
-from webser.engine.gpus import gpu_names
-from webser.engine.pretrained import Weights
+from webser.engine.runtime.gpus import gpu_names
+from webser.engine.runtime.pretrained import Weights
+from webser.engine.sound.spectrum import frames, power_spectrum
 
 _N_FFT, _HOP = 400, 160
 _LONGEST_FRAMES = 1_500
@@ -69,7 +69,7 @@ def _on_gpu(path: Path) -> Callable[[Floats], Floats] | None:
     if not gpu_names():
         return None
     # TensorFlow takes seconds to load, so only a machine with a GPU pays for it.
-    from webser.engine.features.on_tensorflow import compile_graph
-    from webser.engine.tensorflow_setup import has_gpu
+    from webser.engine.runtime.on_tensorflow import compile_graph
+    from webser.engine.runtime.tensorflow_setup import has_gpu
 
     return compile_graph(path) if has_gpu() else None

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from webser.engine.audio import Floats
-from webser.engine.features.spectrum import mel_filters
-from webser.engine.graph import Graph
+from webser.engine.arrays import Floats
+from webser.engine.runtime.graph import Graph
+from webser.engine.sound.spectrum import mel_filters
 
 _RATE, _N_FFT = 16_000, 400
 _HEAD_WIDTH = 64

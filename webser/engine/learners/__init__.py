@@ -1,1 +1,1 @@
-"""Learners: each takes a `Lesson` and gives an ONNX graph from features to probabilities."""
+"""Learners: each takes a `FitInput` and gives an ONNX graph from features to probabilities."""

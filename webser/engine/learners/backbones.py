@@ -1,99 +1,21 @@
-"""VGG-16 and ResNet18 in Keras, filled with torchvision's ImageNet weights, and their fine-tuning.
+"""Fine-tuning VGG-16 and ResNet18."""
 
-Each network is five blocks. The first takes RGB pictures with values from 0 to 255.
-"""
-
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from safetensors import safe_open
-
-from webser.engine.audio import Floats
-from webser.engine.learners.base import Fitted, Lesson
-from webser.engine.learners.fitting import fit_network, one_cycle, to_onnx
-from webser.engine.pretrained import IMAGENET
-from webser.engine.tensorflow_setup import keras
+from webser.engine.features.imagenet import BLOCKS, apply_blocks
+from webser.engine.learners.base import FitInput, Fitted
+from webser.engine.learners.fitting import fit_network, one_cycle
+from webser.engine.runtime.pretrained import IMAGENET
+from webser.engine.runtime.tensorflow_setup import keras
 
 layers = keras.layers
-Tensors = Callable[[str], Floats]
-
-BLOCKS = 5
-_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-_VGG_CONVOLUTIONS = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
 
 
-def _filled(layer: Any, x: Any, weights: list[Floats]) -> Any:
-    output = layer(x)
-    layer.set_weights(weights)
-    return output
-
-
-def _convolve(x: Any, kernel: Floats, *bias: Floats, stride: int = 1) -> Any:
-    filters, _, width, _ = kernel.shape
-    # Keras's "same" pads one side only when striding, whereas PyTorch always pads both.
-    if stride > 1:
-        x = layers.ZeroPadding2D(width // 2)(x)
-    layer = layers.Conv2D(
-        filters, width, stride, "valid" if stride > 1 else "same", use_bias=bool(bias)
-    )
-    return _filled(layer, x, [kernel.transpose(2, 3, 1, 0), *bias])
-
-
-def _vgg16_block(x: Any, block: int, tensor: Tensors) -> Any:
-    for n in _VGG_CONVOLUTIONS[block]:
-        x = layers.ReLU()(
-            _convolve(x, tensor(f"features.{n}.weight"), tensor(f"features.{n}.bias"))
-        )
-    return layers.MaxPooling2D()(x)
-
-
-def _resnet18_block(x: Any, block: int, tensor: Tensors) -> Any:
-    def step(x: Any, convolution: str, norm: str, stride: int = 1) -> Any:
-        x = _convolve(x, tensor(f"{convolution}.weight"), stride=stride)
-        names = ("weight", "bias", "running_mean", "running_var")
-        layer = layers.BatchNormalization(momentum=0.9, epsilon=1e-5)
-        return _filled(layer, x, [tensor(f"{norm}.{name}") for name in names])
-
-    if block == 0:
-        x = layers.ReLU()(step(x, "conv1", "bn1", stride=2))
-        return layers.MaxPooling2D(3, 2)(layers.ZeroPadding2D(1)(x))
-    for unit in range(2):
-        name, stride = f"layer{block}.{unit}", 2 if block > 1 and unit == 0 else 1
-        y = layers.ReLU()(step(x, f"{name}.conv1", f"{name}.bn1", stride))
-        y = step(y, f"{name}.conv2", f"{name}.bn2")
-        if stride > 1:
-            x = step(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
-        x = layers.ReLU()(layers.Add()([x, y]))
-    return x
-
-
-def apply_blocks(x: Any, backbone: str, weights: Path, blocks: range) -> Any:
-    """Pass a Keras tensor through some of a network's blocks."""
-    block_of = {"vgg16": _vgg16_block, "resnet18": _resnet18_block}[backbone]
-    with safe_open(weights, "np") as file:
-        for block in blocks:
-            if block == 0:
-                x = layers.Rescaling(
-                    (1 / 255 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist()
-                )(x)
-            x = block_of(x, block, file.get_tensor)
-    return x
-
-
-def frozen_graph(backbone: str, weights: Path, *, blocks: int, size: int) -> bytes:
-    """The first blocks as an ONNX graph."""
-    inputs = keras.Input((size, size, 3))
-    model = keras.Model(inputs, apply_blocks(inputs, backbone, weights, range(blocks)))
-    return to_onnx(model, np.zeros((1, size, size, 3), np.float32))
-
-
-def _fine_tune(backbone: str, lesson: Lesson) -> Fitted:
-    weights = IMAGENET[backbone].fetch(lambda stage, _: lesson.progress(stage, 0))
+def _fine_tune(backbone: str, given: FitInput) -> Fitted:
+    weights = IMAGENET[backbone].fetch(lambda stage, _: given.progress(stage, 0))
 
     def build(x: Any) -> Any:
-        x = apply_blocks(x, backbone, weights, range(lesson.settings["frozen_blocks"], BLOCKS))
+        x = apply_blocks(x, backbone, weights, range(given.settings["frozen_blocks"], BLOCKS))
         # Pooled over time alone: unlike in a photograph, height means something in a spectrogram.
         over_time = (1, x.shape[2])
         pooled = [layers.AveragePooling2D(over_time)(x), layers.MaxPooling2D(over_time)(x)]
@@ -102,12 +24,12 @@ def _fine_tune(backbone: str, lesson: Lesson) -> Fitted:
         x = layers.Dense(512, activation="relu")(x)
         return layers.Dropout(0.5)(layers.BatchNormalization(momentum=0.9)(x))
 
-    return fit_network(lesson, build, lambda: keras.optimizers.AdamW(one_cycle(lesson), 0.01))
+    return fit_network(given, build, lambda: keras.optimizers.AdamW(one_cycle(given), 0.01))
 
 
-def vgg16(lesson: Lesson) -> Fitted:
-    return _fine_tune("vgg16", lesson)
+def vgg16(given: FitInput) -> Fitted:
+    return _fine_tune("vgg16", given)
 
 
-def resnet18(lesson: Lesson) -> Fitted:
-    return _fine_tune("resnet18", lesson)
+def resnet18(given: FitInput) -> Fitted:
+    return _fine_tune("resnet18", given)

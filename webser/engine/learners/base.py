@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
+from webser.engine.features.scaling import Scaler
 from webser.engine.progress import Progress
-from webser.engine.scaling import Scaler
 
 Settings = Mapping[str, Any]
 EpochReport = Callable[[dict[str, float]], None]
@@ -33,7 +33,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FitInput:
     train: Examples
     validation: Examples | None
     classes: int

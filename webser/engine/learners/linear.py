@@ -8,10 +8,10 @@ import scipy.linalg
 import scipy.special
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
-from webser.engine.graph import Graph
-from webser.engine.learners.base import Examples, Fitted, Lesson
-from webser.engine.splits import deal
+from webser.engine.arrays import Floats
+from webser.engine.data.splits import deal
+from webser.engine.learners.base import Examples, FitInput, Fitted
+from webser.engine.runtime.graph import Graph
 
 _CHUNK_ROWS = 4_096
 _CALIBRATION_FOLDS = 4
@@ -86,18 +86,18 @@ def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
     return float(np.exp(min(np.arange(-12, 4, 0.1), key=loss)))
 
 
-def _calibration(lesson: Lesson) -> float:
+def _calibration(given: FitInput) -> float:
     """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
-    train = lesson.train
+    train = given.train
     fold_of = np.array(
-        deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=lesson.seed)
+        deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=given.seed)
     )
     scores, labels = [], []
     for fold in np.unique(fold_of):
-        lesson.progress("Calibrating", (fold - 1) / (_CALIBRATION_FOLDS + 1))
+        given.progress("Calibrating", (fold - 1) / (_CALIBRATION_FOLDS + 1))
         rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)[:_CHUNK_ROWS]
-        if len(set(train.labels[rest])) == lesson.classes:
-            weights, bias = discriminant(train, rest, lesson.settings["shrinkage"])
+        if len(set(train.labels[rest])) == given.classes:
+            weights, bias = discriminant(train, rest, given.settings["shrinkage"])
             scores.append(train[held] @ weights + bias)
             labels.append(train.labels[held])
     return (
@@ -105,9 +105,9 @@ def _calibration(lesson: Lesson) -> float:
     )
 
 
-def lda(lesson: Lesson) -> Fitted:
-    scale = _calibration(lesson)
-    lesson.progress("Fitting", _CALIBRATION_FOLDS / (_CALIBRATION_FOLDS + 1))
-    rows = np.arange(len(lesson.train))
-    weights, bias = discriminant(lesson.train, rows, lesson.settings["shrinkage"])
+def lda(given: FitInput) -> Fitted:
+    scale = _calibration(given)
+    given.progress("Fitting", _CALIBRATION_FOLDS / (_CALIBRATION_FOLDS + 1))
+    rows = np.arange(len(given.train))
+    weights, bias = discriminant(given.train, rows, given.settings["shrinkage"])
     return Fitted(linear_graph(scale * weights, scale * bias))

@@ -4,23 +4,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webser.engine.audio import SPEECH_RATE
-from webser.engine.conditioning import Conditioning
 from webser.engine.errors import ExperimentError
 from webser.engine.features.base import FrontEnd
 from webser.engine.features.pipeline import Pipeline
+from webser.engine.features.scaling import Scaling
 from webser.engine.learners.base import Settings
 from webser.engine.recipes.settings import SETTINGS
-from webser.engine.scaling import Scaling
+from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.conditioning import Conditioning
 
 
 class Cost(NamedTuple):
     """Milliseconds on two x86 cores, for the estimate that is shown before a launch."""
 
     features: float
-    """Per take, unless cached."""
+    """Per variant of a clip, unless cached."""
     learning: float
-    """Per take and epoch."""
+    """Per variant of a clip and epoch."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """The models of the EmoRec2 paper, and of the EmoRec before it."""
 
-from webser.engine.conditioning import Conditioning
 from webser.engine.features.contours import Contours
 from webser.engine.features.images import MelImage
 from webser.engine.features.praat import VoiceStatistics
 from webser.engine.recipes.base import Cost, Recipe
+from webser.engine.sound.conditioning import Conditioning
 
 _CONDITIONING = Conditioning(top_db=28, level_db=60)
 _NETWORK = {"patience": 0, "batch_size": 32, "one_cycle": False, "augment": True}

@@ -1,9 +1,9 @@
 """webser's own model, in three sizes."""
 
-from webser.engine.conditioning import Conditioning
 from webser.engine.features.whisper import WhisperEncoder
-from webser.engine.pretrained import WHISPER_BASE, WHISPER_LARGE, WHISPER_SMALL
 from webser.engine.recipes.base import Cost, Recipe
+from webser.engine.runtime.pretrained import WHISPER_BASE, WHISPER_LARGE, WHISPER_SMALL
+from webser.engine.sound.conditioning import Conditioning
 
 
 def _whisper(

@@ -51,7 +51,7 @@ SETTINGS = {
         "One-cycle schedule", bool, "Raise the learning rate, then lower it to nothing."
     ),
     "augment": Setting(
-        "Tenfold augmentation", bool, "Add nine altered copies of each training clip."
+        "EmoRec2's augmentation", bool, "Add nine altered copies of each training clip."
     ),
     "robust": Setting(
         "Train for robustness",

@@ -1,11 +1,11 @@
 """The models of “Two-Way Feature Extraction for Speech Emotion Recognition Using Deep Learning”."""
 
-from webser.engine.conditioning import Conditioning
 from webser.engine.features.base import FrontEnd
 from webser.engine.features.images import FrozenBlocks, MelImage
 from webser.engine.features.summary import SpectralSummary
 from webser.engine.learners.base import Settings
 from webser.engine.recipes.base import Cost, Recipe
+from webser.engine.sound.conditioning import Conditioning
 
 _CONDITIONING = Conditioning(top_db=36, level_db=68)
 _PREPARATION = (

@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from webser.engine.audio import SPEECH_RATE, Floats
-from webser.engine.conditioning import MIN_SECONDS
-from webser.engine.speech import FRAME, LEAST_SPEECH_FRAMES, SPEECH_ABOVE, SpeechDetector
+from webser.engine.arrays import Floats
+from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.conditioning import MIN_SECONDS
+from webser.engine.sound.speech import FRAME, LEAST_SPEECH_FRAMES, SPEECH_ABOVE, SpeechDetector
 
 Span = tuple[int, int]
 

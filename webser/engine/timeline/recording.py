@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from webser.engine.audio import SPEECH_RATE, AudioStream, Floats, open_audio, to_mono
-from webser.engine.classifier import Classifier
-from webser.engine.conditioning import MIN_SECONDS, require_length
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
+from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import thread_map
 from webser.engine.progress import Progress, silent
+from webser.engine.sound.audio import SPEECH_RATE, AudioStream, open_audio, to_mono
+from webser.engine.sound.conditioning import MIN_SECONDS, require_length
 from webser.engine.timeline.stream import Segment, Timeline, Utterance
 
 _SAME_CORRELATION = 0.9

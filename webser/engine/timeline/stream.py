@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from webser.engine.audio import SPEECH_RATE, Floats
-from webser.engine.classifier import Classifier
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
+from webser.engine.model.classifier import Classifier
+from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.timeline.cutters import Cutter, FrameCutter, Span, SpeechCutter
 
 FRAME_SECONDS = (0.5, 10)

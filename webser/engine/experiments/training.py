@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.augmentation import Take, fivefold, tenfold
-from webser.engine.classifier import Classifier, digest_number
-from webser.engine.clips import Clip
+from webser.engine.data.augmentation import Variant, emorec2_variants, robust_variants
+from webser.engine.data.clips import Clip
+from webser.engine.data.extraction import extract
+from webser.engine.data.splits import knows_speakers, validation_split
 from webser.engine.emotions import ordered
-from webser.engine.features.cache import extract
-from webser.engine.learners.base import EpochReport, Examples, Fitted, Lesson, Settings
-from webser.engine.manifest import Manifest
+from webser.engine.features.scaling import fit_scaler
+from webser.engine.learners.base import EpochReport, Examples, FitInput, Fitted, Settings
+from webser.engine.model.classifier import Classifier, digest_number
+from webser.engine.model.manifest import Manifest
 from webser.engine.progress import Progress, silent, within
 from webser.engine.recipes import Recipe
-from webser.engine.scaling import fit_scaler
-from webser.engine.splits import knows_speakers, validation_split
 
 _PACKAGES = ("webser", "numpy", "librosa", "scikit-learn", "keras", "tensorflow", "onnxruntime")
 
@@ -35,13 +35,13 @@ class Plan:
     noises: Sequence[Clip] = ()
     validate_by_speaker: bool = True
 
-    def takes(self, clips: Sequence[Clip]) -> list[Take]:
+    def variants(self, clips: Sequence[Clip]) -> list[Variant]:
         """What is learnt from: the clips, and any altered copies."""
         if self.settings.get("augment"):
-            return tenfold(clips, noises=self.noises, seed=self.seed)
+            return emorec2_variants(clips, noises=self.noises, seed=self.seed)
         if self.settings.get("robust"):
-            return fivefold(clips, seed=self.seed)
-        return [Take(clip) for clip in clips]
+            return robust_variants(clips, seed=self.seed)
+        return [Variant(clip) for clip in clips]
 
 
 def train(
@@ -62,19 +62,19 @@ def train(
     split = None
     if plan.settings.get("patience"):
         split = validation_split(clips, by_speaker=plan.validate_by_speaker, seed=plan.seed)
-    takes = plan.takes([clips[at] for at in split.train] if split else clips)
-    features = extract(pipeline, takes, within(progress, 0, 0.05))
+    variants = plan.variants([clips[at] for at in split.train] if split else clips)
+    features = extract(pipeline, variants, within(progress, 0, 0.05))
     scaler = fit_scaler(recipe.scaling, features)
     by_voice = knows_speakers(clips)
 
-    def examples(rows: NDArray[Any], takes: Sequence[Take]) -> Examples:
-        classes = np.array([labels.index(take.clip.emotion) for take in takes])
-        groups = [take.clip.voice if by_voice else take.clip.digest for take in takes]
+    def examples(rows: NDArray[Any], variants: Sequence[Variant]) -> Examples:
+        classes = np.array([labels.index(variant.clip.emotion) for variant in variants])
+        groups = [variant.clip.voice if by_voice else variant.clip.digest for variant in variants]
         return Examples(rows, classes, groups, scaler)
 
-    held = [Take(clips[at]) for at in split.test] if split else []
-    lesson = Lesson(
-        examples(features, takes),
+    held = [Variant(clips[at]) for at in split.test] if split else []
+    given = FitInput(
+        examples(features, variants),
         examples(extract(pipeline, held), held) if held else None,
         len(labels),
         plan.settings,
@@ -83,7 +83,7 @@ def train(
         on_epoch,
         checkpoint,
     )
-    fitted: Fitted = pkgutil.resolve_name(f"webser.engine.learners.{recipe.learner}")(lesson)
+    fitted: Fitted = pkgutil.resolve_name(f"webser.engine.learners.{recipe.learner}")(given)
     weights = pipeline.front_end.pretrained
     manifest = Manifest(
         recipe=recipe.name,
@@ -97,5 +97,5 @@ def train(
         device=fitted.device,
         versions={package: version(package) for package in _PACKAGES},
     )
-    heard = np.unique(np.array([digest_number(clip.digest) for clip in clips], np.uint64))
-    return Classifier(manifest, scaler, fitted.graph, heard), fitted.epochs
+    digests = np.unique(np.array([digest_number(clip.digest) for clip in clips], np.uint64))
+    return Classifier(manifest, scaler, fitted.graph, digests), fitted.epochs

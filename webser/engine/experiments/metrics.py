@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats, Ints
 
-Ints = NDArray[np.int64]
 Numbers = NDArray[np.float64]
 
 _RESAMPLES = 2_000

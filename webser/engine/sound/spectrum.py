@@ -6,7 +6,7 @@ from typing import Literal
 import librosa
 import numpy as np
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 
 
 def frames(

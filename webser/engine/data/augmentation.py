@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from webser.engine.audio import Floats, read_audio
-from webser.engine.clips import Clip
-from webser.engine.effects import EFFECTS
+from webser.engine.arrays import Floats
+from webser.engine.data.clips import Clip
+from webser.engine.sound.audio import read_audio
+from webser.engine.sound.effects import EFFECTS
 
-TENFOLD = ("telephone", "distortion", "echo", "pitch", "drop-out", "white noise", "talk", "street",
+EMOREC2_EFFECTS = ("telephone", "distortion", "echo", "pitch", "drop-out", "white noise", "talk", "street",
            "added silence")  # fmt: skip
 """EmoRec2's nine alterations. With the original, they make ten of every clip."""
-FIVEFOLD = (
+ROBUST_EFFECTS = (
     ("smaller speaker", "loud babble"),
     ("larger speaker", "telephone"),
     ("smaller speaker", "microphone"),
@@ -35,7 +36,7 @@ _BABBLERS = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Take:
+class Variant:
     """A clip after some effects, which may mix in other sounds."""
 
     clip: Clip
@@ -45,7 +46,7 @@ class Take:
 
     @property
     def key(self) -> str:
-        """Equal for takes that sound the same. It starts with the clip's digest."""
+        """Equal for variants that sound the same. It starts with the clip's digest."""
         if not self.effects:
             return self.clip.digest
         recipe = (_REVISION, self.effects, [sound.digest for sound in self.sounds], self.seed)
@@ -66,7 +67,7 @@ def _read(path: Path, _digest: str, rate: int) -> Floats:
 
 
 def noise_clip(path: Path) -> Clip:
-    """A noise recording, in the form that a take can mix in."""
+    """A noise recording, in the form that a variant can mix in."""
     return Clip(path, hashlib.sha256(path.read_bytes()).hexdigest()[:32], emotion="")
 
 
@@ -78,11 +79,13 @@ def _pick(clip: Clip, pool: Sequence[Clip], count: int, seed: int) -> tuple[Clip
     return tuple((others or drawn)[:count])
 
 
-def tenfold(clips: Sequence[Clip], *, noises: Sequence[Clip] = (), seed: int = 0) -> list[Take]:
+def emorec2_variants(
+    clips: Sequence[Clip], *, noises: Sequence[Clip] = (), seed: int = 0
+) -> list[Variant]:
     """EmoRec2's training set. `clips` must be the training part, as all talkers come from it."""
     counts = Counter(clip.emotion for clip in clips)
     few_neutral = counts["neutral"] <= 0.6 * max(counts.values())
-    takes = []
+    variants = []
     for clip in clips:
         sounds = {
             "talk": _pick(clip, clips, _TALKERS, seed),
@@ -90,12 +93,14 @@ def tenfold(clips: Sequence[Clip], *, noises: Sequence[Clip] = (), seed: int = 0
         }
         voices = [(), ("lower voice",)] if few_neutral and clip.emotion == "neutral" else [()]
         for voice in voices:
-            takes.append(Take(clip, voice))
-            takes += [Take(clip, ("trim", *voice, e), sounds.get(e, ()), seed) for e in TENFOLD]
-    return takes
+            variants.append(Variant(clip, voice))
+            variants += [
+                Variant(clip, ("trim", *voice, e), sounds.get(e, ()), seed) for e in EMOREC2_EFFECTS
+            ]
+    return variants
 
 
-def fivefold(clips: Sequence[Clip], *, seed: int = 0) -> list[Take]:
+def robust_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
     """The Whisper recipes' training set. `clips` must be the training part, as babble comes from it.
 
     Babble is made of the clip's own speaker, so that it is the same, and cached, in every fold.
@@ -103,22 +108,25 @@ def fivefold(clips: Sequence[Clip], *, seed: int = 0) -> list[Take]:
     by_voice: dict[str, list[Clip]] = defaultdict(list)
     for clip in clips:
         by_voice[clip.voice].append(clip)
-    takes = []
+    variants = []
     for clip in clips:
         sounds = {"loud babble": _pick(clip, by_voice[clip.voice], _BABBLERS, seed)}
-        takes += [Take(clip), *(Take(clip, e, sounds.get(e[-1], ()), seed) for e in FIVEFOLD)]
-    return takes
+        variants += [
+            Variant(clip),
+            *(Variant(clip, e, sounds.get(e[-1], ()), seed) for e in ROBUST_EFFECTS),
+        ]
+    return variants
 
 
-def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ()) -> list[Take]:
+def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ()) -> list[Variant]:
     """Each clip under one of `STRESSES`, or as it is if `stress` is empty.
 
     The noise is one of `noises` or, without any, the babble of other speakers among the clips.
     """
     if not stress:
-        return [Take(clip) for clip in clips]
+        return [Variant(clip) for clip in clips]
     pool, count = (noises, 1) if noises else (clips, _BABBLERS)
     return [
-        Take(clip, (stress,), _pick(clip, pool, count, 0) if stress == "noise" else ())
+        Variant(clip, (stress,), _pick(clip, pool, count, 0) if stress == "noise" else ())
         for clip in clips
     ]

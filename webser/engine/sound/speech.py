@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from webser.engine.audio import Floats
-from webser.engine.runtime import Session, open_session
+from webser.engine.arrays import Floats
+from webser.engine.runtime.sessions import Session, open_session
 
 FRAME = 512
 """Samples at 16 kHz per decision: 32 ms."""
@@ -21,7 +21,7 @@ _FRAMES_PER_RUN = 512
 
 @cache
 def _session() -> Session:
-    return open_session(Path(__file__).parent / "data" / "silero_vad.onnx")
+    return open_session(Path(__file__).parents[1] / "assets" / "silero_vad.onnx")
 
 
 class SpeechDetector:

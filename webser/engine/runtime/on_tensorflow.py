@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from webser.engine.audio import Floats
-from webser.engine.tensorflow_setup import tf
+from webser.engine.arrays import Floats
+from webser.engine.runtime.tensorflow_setup import tf
 
 
 def _quantised_product(x: Any, steps: Any, scale: Any, bias: Any) -> Any:

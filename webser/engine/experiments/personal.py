@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from webser.engine.audio import Floats
-from webser.engine.classifier import Classifier
+from webser.engine.arrays import Floats, Ints
 from webser.engine.errors import ExperimentError
+from webser.engine.experiments.metrics import unsure_threshold
 from webser.engine.learners.linear import fit_scale, linear_graph, linear_weights
-from webser.engine.metrics import Ints, unsure_threshold
+from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import thread_map
 from webser.engine.recipes import get_recipe
 

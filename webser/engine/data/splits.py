@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from webser.engine.clips import Clip
 from webser.engine.corpora.public import PUBLIC_KEYS
+from webser.engine.data.clips import Clip
 from webser.engine.errors import ExperimentError
-from webser.engine.sheets import loose_key
+from webser.engine.text import loose_key
 
 
 @dataclass(frozen=True)

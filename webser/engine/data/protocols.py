@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from webser.engine.clips import Clip
-from webser.engine.emotions import emotion_name, ordered
-from webser.engine.errors import ExperimentError
-from webser.engine.fold_file import FoldFile
-from webser.engine.splits import (
+from webser.engine.data.clips import Clip
+from webser.engine.data.fold_file import FoldFile
+from webser.engine.data.splits import (
     Split,
     knows_speakers,
     make_splits,
@@ -16,6 +14,8 @@ from webser.engine.splits import (
     shares_speakers,
     speaker_folds,
 )
+from webser.engine.emotions import emotion_name, ordered
+from webser.engine.errors import ExperimentError
 
 DEFAULT_FOLDS = 5
 MAX_CLASSES = 100

@@ -1,6 +1,5 @@
 """Reading audio and video files by their content, and changing sample rates."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,11 +11,10 @@ import av
 import numpy as np
 import soxr
 from av.container import InputContainer
-from numpy.typing import NDArray
 
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
 
-Floats: TypeAlias = NDArray[np.float32]
 Source: TypeAlias = str | Path | IO[bytes]
 
 SPEECH_RATE = 16_000
@@ -158,29 +156,3 @@ def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
 def read_audio(source: Source, *, rate: int = SPEECH_RATE, max_seconds: float = np.inf) -> Floats:
     """A whole file as mono samples at `rate`."""
     return resample(*decode(source, max_seconds=max_seconds), rate)
-
-
-def to_pcm16(samples: Floats) -> bytes:
-    """Little-endian 16-bit samples, clipped at full scale."""
-    return np.clip(np.rint(samples * 32_768), -32_768, 32_767).astype("<i2").tobytes()
-
-
-def from_pcm16(data: bytes) -> Floats:
-    return np.asarray(np.frombuffer(data, "<i2") / np.float32(32_768))
-
-
-def wav_header(size: int, *, rate: int, channels: int = 1) -> bytes:
-    """What turns `size` bytes of 16-bit samples into a WAV file.
-
-    Apart from the samples, so that a live recording can simply be appended to.
-    """
-    size = min(size, 2**32 - 37)
-    layout = (1, channels, rate, 2 * channels * rate, 2 * channels, 16)
-    return struct.pack(
-        "<4sI8sIHHIIHH4sI", b"RIFF", 36 + size, b"WAVEfmt ", 16, *layout, b"data", size
-    )
-
-
-def to_wav(samples: Floats, rate: int) -> bytes:
-    """Mono samples as a WAV file that any browser plays."""
-    return wav_header(2 * len(samples), rate=rate) + to_pcm16(samples)

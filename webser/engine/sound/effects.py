@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from webser.engine.audio import Floats, resample
-from webser.engine.conditioning import rms, trim
+from webser.engine.arrays import Floats
+from webser.engine.sound.audio import resample
+from webser.engine.sound.conditioning import rms, trim
 
 Effect = Callable[[Floats, int, Generator, Sequence[Floats]], Floats]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
 
 MIN_SECONDS = 0.4

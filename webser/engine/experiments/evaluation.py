@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from webser.engine import metrics
-from webser.engine.audio import Floats
-from webser.engine.augmentation import stressed
-from webser.engine.classifier import Classifier, digest_number
-from webser.engine.clips import Clip
+from webser.engine.arrays import Floats
+from webser.engine.data.augmentation import stressed
+from webser.engine.data.clips import Clip
+from webser.engine.data.extraction import extract
+from webser.engine.data.splits import person
 from webser.engine.emotions import ordered
 from webser.engine.errors import ExperimentError
-from webser.engine.features.cache import extract
+from webser.engine.experiments import metrics
+from webser.engine.model.classifier import Classifier, digest_number
 from webser.engine.progress import Progress, silent, within
-from webser.engine.splits import person
 
 PROTOCOLS = {
     "speakers": "Unseen speakers",
@@ -28,7 +28,7 @@ PROTOCOLS = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class Predictions:
     """Every prediction of one test."""
 
     protocol: str
@@ -69,26 +69,26 @@ def evaluate(
     stress: str = "",
     noises: Sequence[Clip] = (),
     progress: Progress = silent,
-) -> Trial:
+) -> Predictions:
     """Test on the clips whose emotions the classifier knows."""
     usable = [clip for clip in clips if clip.emotion in classifier.labels]
     require_known_emotions(classifier.labels, [clip.emotion for clip in clips])
     classifier.pipeline.front_end.prepare(within(progress, 0, 0.1))
-    takes = stressed(usable, stress, noises=noises)
-    features = extract(classifier.pipeline, takes, within(progress, 0.1, 1))
+    variants = stressed(usable, stress, noises=noises)
+    features = extract(classifier.pipeline, variants, within(progress, 0.1, 1))
     unknown = Counter(clip.emotion for clip in clips if clip.emotion not in classifier.labels)
     protocol, notes = _kind_of_test(classifier, usable)
     left_out = {emotion: unknown[emotion] for emotion in ordered(unknown)}
-    return Trial(
+    return Predictions(
         protocol, classifier.labels, usable, classifier.probabilities(features), notes, left_out
     )
 
 
 def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, list[str]]:
     numbers = np.array([digest_number(clip.digest) for clip in clips], np.uint64)
-    if heard := int(np.isin(numbers, classifier.heard).sum()):
+    if seen := int(np.isin(numbers, classifier.training_digests).sum()):
         return "seen", [
-            f"The model was trained on {heard:,} of these clips, so this score is too high."
+            f"The model was trained on {seen:,} of these clips, so this score is too high."
         ]
     voices = {clip.voice for clip in clips}
     if shared := voices.intersection(classifier.manifest.voices):

@@ -4,8 +4,8 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from webser.engine.classifier import Classifier
 from webser.engine.errors import ModelError
+from webser.engine.model.classifier import Classifier
 
 # What the learners' exports consist of. None of these loops, calls out or reads a file, and none
 # can make a tensor of any size it likes out of a few bytes of constants.

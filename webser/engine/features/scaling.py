@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import Floats
+from webser.engine.arrays import Floats
 
 Scaling = Literal["none", "min-max", "min-max, PCA", "min-max, pruned"]
 

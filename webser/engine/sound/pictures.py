@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from webser.engine.audio import SPEECH_RATE, Floats
-from webser.engine.features.spectrum import frames, power_spectrum
+from webser.engine.arrays import Floats
+from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.spectrum import frames, power_spectrum
 
 _COLUMNS = 300
 _N_FFT = 256

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.audio import SPEECH_RATE, Floats, Source, read_audio, resample
-from webser.engine.conditioning import require_length
+from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
 from webser.engine.features.pipeline import Pipeline
-from webser.engine.manifest import Manifest
+from webser.engine.features.scaling import Scaler
+from webser.engine.model.manifest import Manifest
 from webser.engine.recipes import get_recipe
-from webser.engine.runtime import Session, open_session
-from webser.engine.scaling import Scaler
-from webser.engine.speech import holds_speech
+from webser.engine.runtime.sessions import Session, open_session
+from webser.engine.sound.audio import SPEECH_RATE, Source, read_audio, resample
+from webser.engine.sound.conditioning import require_length
+from webser.engine.sound.speech import holds_speech
 
 LONGEST_CLIP_SECONDS = 300
 _BATCH = 64
@@ -35,7 +36,7 @@ class Classifier:
     scaler: Scaler
     head: bytes
     """An ONNX graph from scaled features to probabilities."""
-    heard: NDArray[np.uint64]
+    training_digests: NDArray[np.uint64]
     """The `digest_number` of every training clip."""
 
     @property

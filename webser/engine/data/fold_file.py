@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from webser.engine.clips import Clip
+from webser.engine.data.clips import Clip
 from webser.engine.errors import ExperimentError
-from webser.engine.sheets import SPEAKER_HEADERS, find_columns, loose_key, read_rows
+from webser.engine.sheets import SPEAKER_HEADERS, find_columns, read_rows
+from webser.engine.text import loose_key
 
 _HEADERS = {
     "speaker": SPEAKER_HEADERS,

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from webser.engine import model_file
-from webser.engine.audio import Floats
-from webser.engine.augmentation import Take, stressed
-from webser.engine.classifier import Classifier
-from webser.engine.clips import Clip
+from webser.engine.arrays import Floats
+from webser.engine.data.augmentation import Variant, stressed
+from webser.engine.data.clips import Clip
+from webser.engine.data.extraction import extract
+from webser.engine.data.protocols import Partition
 from webser.engine.emotions import ordered
-from webser.engine.evaluation import Trial
-from webser.engine.features.cache import extract
-from webser.engine.metrics import unsure_threshold
+from webser.engine.experiments.evaluation import Predictions
+from webser.engine.experiments.metrics import unsure_threshold
+from webser.engine.experiments.training import Plan, train
+from webser.engine.model import model_file
+from webser.engine.model.classifier import Classifier
 from webser.engine.progress import Progress, silent, within
-from webser.engine.protocols import Partition
-from webser.engine.training import Plan, train
 
 CurveReport = Callable[[str, dict[str, float]], None]
 """Takes the name of a fit and the figures of one of its epochs."""
@@ -28,7 +28,7 @@ CurveReport = Callable[[str, dict[str, float]], None]
 @dataclass(frozen=True)
 class Outcome:
     classifier: Classifier | None
-    held_out: dict[str, Trial]
+    held_out: dict[str, Predictions]
     """The folds' predictions: clean under the key "", and under each stress that was asked for."""
     notes: list[str]
 
@@ -65,7 +65,7 @@ class Experiment:
                 )
         tested = [clips[at] for split in splits.values() for at in split.test]
         held_out = {
-            stress: Trial(
+            stress: Predictions(
                 self.partition.kind,
                 self._labels,
                 tested,
@@ -96,15 +96,17 @@ class Experiment:
         pipeline = self.plan.recipe.pipeline(self.plan.settings)
         fetching = 0 if pipeline.front_end.ready() else 0.3
         pipeline.front_end.prepare(within(progress, 0, fetching))
-        # A take that mixes in other speakers depends on the fold, so it waits for the split.
-        takes = [
-            take for take in self.plan.takes(self.partition.clips) if "talk" not in take.effects
+        # A variant that mixes in other speakers depends on the fold, so it waits for the split.
+        variants = [
+            variant
+            for variant in self.plan.variants(self.partition.clips)
+            if "talk" not in variant.effects
         ]
-        features = extract(pipeline, takes, within(progress, fetching, 1))
+        features = extract(pipeline, variants, within(progress, fetching, 1))
         unvoiced = [
-            take.clip.name
-            for take, row in zip(takes, features, strict=True)
-            if take == Take(take.clip) and row.dtype.kind == "f" and np.isnan(row.flat[0])
+            variant.clip.name
+            for variant, row in zip(variants, features, strict=True)
+            if variant == Variant(variant.clip) and row.dtype.kind == "f" and np.isnan(row.flat[0])
         ]
         if not unvoiced:
             return []
@@ -134,8 +136,8 @@ class Experiment:
         self, classifier: Classifier, clips: Sequence[Clip], stress: str, progress: Progress
     ) -> Floats:
         """Probabilities over the run's labels, of which this fold may have learnt only some."""
-        takes = stressed(clips, stress, noises=self.plan.noises)
-        features = extract(classifier.pipeline, takes, lambda *_: progress("Testing", 1))
+        variants = stressed(clips, stress, noises=self.plan.noises)
+        features = extract(classifier.pipeline, variants, lambda *_: progress("Testing", 1))
         labels = self._labels
         answers = np.zeros((len(clips), len(labels)), np.float32)
         answers[:, [labels.index(label) for label in classifier.labels]] = classifier.probabilities(

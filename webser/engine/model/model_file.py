@@ -9,21 +9,23 @@ import safetensors.numpy
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
-from webser.engine.classifier import Classifier
 from webser.engine.errors import ModelError, WebserError
-from webser.engine.manifest import Manifest
+from webser.engine.features.scaling import Scaler
+from webser.engine.model.classifier import Classifier
+from webser.engine.model.manifest import Manifest
 from webser.engine.progress import Progress, silent
 from webser.engine.recipes import get_recipe
-from webser.engine.scaling import Scaler
 from webser.engine.storage import atomic
 
-STARTER = Path(__file__).parent / "data" / "starter.webser"
+STARTER = Path(__file__).parents[1] / "assets" / "starter.webser"
 _MAX_BYTES = 2**30
 _PARTS = ("manifest.json", "head.onnx", "arrays.safetensors")
 
 
 def save(classifier: Classifier, path: Path) -> None:
-    arrays = safetensors.numpy.save({**classifier.scaler.arrays, "heard": classifier.heard})
+    arrays = safetensors.numpy.save(
+        {**classifier.scaler.arrays, "heard": classifier.training_digests}
+    )
     contents = (classifier.manifest.model_dump_json(indent=1).encode(), classifier.head, arrays)
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in zip(_PARTS, contents, strict=True):
@@ -39,7 +41,7 @@ def read(path: Path) -> Classifier:
             text, head, packed = map(archive.read, _PARTS)
         manifest = Manifest.model_validate_json(text)
         arrays = safetensors.numpy.load(packed)
-        heard = arrays.pop("heard").astype(np.uint64).ravel()
+        digests = arrays.pop("heard").astype(np.uint64).ravel()
         recipe = get_recipe(manifest.recipe)
         settings = recipe.resolve(manifest.settings)
         if recipe.pipeline(settings).fingerprint != manifest.features:
@@ -64,14 +66,14 @@ def read(path: Path) -> Classifier:
     ) as error:
         raise ModelError("This is not a webser model file, or it is damaged or missing.") from error
     return Classifier(
-        manifest.model_copy(update={"settings": settings}), Scaler(arrays), head, heard
+        manifest.model_copy(update={"settings": settings}), Scaler(arrays), head, digests
     )
 
 
 def load(path: str | Path = STARTER, progress: Progress = silent) -> Classifier:
     """A model from anywhere, checked and ready to predict. By default, the starter model."""
     # The onnx package takes 0.2 s to import, which reading one's own models does not need.
-    from webser.engine.vetting import vet_answers, vet_graph
+    from webser.engine.model.vetting import vet_answers, vet_graph
 
     classifier = read(Path(path))
     vet_graph(classifier.head)

@@ -1,0 +1,1 @@
+"""What a run learns from: clips, speakers, splits, augmentation and cached features."""

@@ -1,0 +1,56 @@
+"""Features on disk, shared between recipes and runs."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webser.engine.storage import atomic, home
+
+
+def root() -> Path:
+    return home() / "cache" / "features"
+
+
+def entry_path(pipeline: str, key: str) -> Path:
+    """Where the features of one sound are kept, by the pipeline's fingerprint and the sound's key."""
+    return root() / pipeline / key[:2] / f"{key}.npy"
+
+
+def recall(path: Path) -> NDArray[Any] | None:
+    try:
+        features: NDArray[Any] = np.load(path)
+    except (OSError, ValueError, EOFError):  # Not cached, or cut short by a power failure.
+        return None
+    return features
+
+
+def store(path: Path, features: NDArray[Any]) -> None:
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.save(file, features)
+
+
+def forget(digests: Collection[str]) -> None:
+    """Remove all that was cached from these clips, and every altered variant, as any may mix them in."""
+    for path in root().glob("*/*/*.npy"):
+        if path.stem in digests or "-" in path.stem:
+            path.unlink(missing_ok=True)
+
+
+def prune(max_bytes: int) -> None:
+    """Remove the features that were read longest ago until the rest fit."""
+    entries = []
+    for path in root().glob("*/*/*.npy"):
+        with suppress(FileNotFoundError):
+            status = os.stat(path)  # noqa: PTH116
+            entries.append((status.st_atime, status.st_size, path))
+    excess = sum(size for _, size, _ in entries) - max_bytes
+    for _, size, path in sorted(entries):
+        if excess <= 0:
+            break
+        path.unlink(missing_ok=True)
+        excess -= size

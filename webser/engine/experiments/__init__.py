@@ -1,0 +1,1 @@
+"""Making and scoring models: training, personal models, evaluation and metrics."""

@@ -1,0 +1,1 @@
+"""A trained model: the classifier, its answer, its manifest and its file."""

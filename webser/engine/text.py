@@ -1,0 +1,26 @@
+"""Comparing what people typed, without the differences that they did not mean."""
+
+import re
+import unicodedata
+
+_JOINERS = "\u200c\u200d"
+_STRAY_JOINER = re.compile(f"(?<![^\0-\x7f])[{_JOINERS}]+|[{_JOINERS}]+(?![^\0-\x7f])")
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that people cannot see: stray spaces and composed accents."""
+    # Joiners are part of the spelling in Persian, in Indic scripts and in emoji, but not beside ASCII.
+    text = _STRAY_JOINER.sub("", text)
+    visible = "".join(
+        c
+        for c in text
+        if c.isspace() or c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs")
+    )
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def loose_key(text: str) -> str:
+    """A name as it compares once case, and the zeros that Excel drops from `01`, are ignored."""
+    text = unicodedata.normalize("NFKC", text)
+    number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
+    return number[1] if number else text.casefold()
