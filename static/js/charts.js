@@ -4,13 +4,22 @@ import { byId, element, token } from "./dom.js";
 import { FIGURES } from "./figures.js";
 import { play } from "./player.js";
 
-await new Promise((onload) => document.head.append(element("script", { src: new URL("../plotly/plotly.min.js", import.meta.url), onload })));
+await new Promise((onload) =>
+  document.head.append(
+    element("script", { src: new URL("../plotly/plotly.min.js", import.meta.url), onload }),
+  ),
+);
 
 const saveAs = (format, icon) => ({
   name: format,
   title: `Save as ${format.toUpperCase()}`,
   icon,
-  click: (figure) => Plotly.downloadImage(figure, { format, filename: figure.dataset.chart, scale: format === "png" ? 3 : 1 }),
+  click: (figure) =>
+    Plotly.downloadImage(figure, {
+      format,
+      filename: figure.dataset.chart,
+      scale: format === "png" ? 3 : 1,
+    }),
 });
 const CONFIG = {
   responsive: true,
@@ -20,7 +29,8 @@ const CONFIG = {
 
 function themed(layout) {
   const look = { gridcolor: token("line"), zeroline: false, automargin: true, fixedrange: true };
-  for (const name of Object.keys(layout).filter((key) => key.includes("axis"))) layout[name] = { ...look, ...layout[name] };
+  for (const name of Object.keys(layout).filter((key) => key.includes("axis")))
+    layout[name] = { ...look, ...layout[name] };
   return {
     paper_bgcolor: token("surface"),
     plot_bgcolor: token("surface"),
@@ -38,7 +48,11 @@ function listenToCells(figure, card, labels) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const list = byId("cell");
-    await htmx.ajax("GET", `${card.dataset.cellUrl}?${new URLSearchParams(new FormData(form))}`, list);
+    await htmx.ajax(
+      "GET",
+      `${card.dataset.cellUrl}?${new URLSearchParams(new FormData(form))}`,
+      list,
+    );
     list.hidden = false;
     list.scrollIntoView({ block: "nearest" });
     play(list.querySelector("[data-play]"));
@@ -66,7 +80,9 @@ async function show(figure) {
   if (card.dataset.refresh) {
     setInterval(async () => {
       // While the server is away, the last curves stay.
-      data = await fetch(card.dataset.refresh).then((response) => response.json()).catch(() => data);
+      data = await fetch(card.dataset.refresh)
+        .then((response) => response.json())
+        .catch(() => data);
       draw();
     }, 2000);
   }

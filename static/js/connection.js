@@ -24,14 +24,21 @@ export class Connection {
   }
 
   #connect() {
-    const socket = (this.#socket = new WebSocket(this.url));
+    const socket = new WebSocket(this.url);
+    this.#socket = socket;
     let refusal = null;
-    socket.onopen = () => socket.send(JSON.stringify({ ...this.start, type: "start", resume: this.recording }));
+    socket.onopen = () =>
+      socket.send(JSON.stringify({ ...this.start, type: "start", resume: this.recording }));
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
       if (message.type === "error") refusal = message;
       if (message.type === "ready") {
-        [this.#ready, this.#retries, this.#samples, this.recording] = [true, 0, 0, message.recording];
+        [this.#ready, this.#retries, this.#samples, this.recording] = [
+          true,
+          0,
+          0,
+          message.recording,
+        ];
         this.#sentAt.clear();
       }
       this.on[message.type]?.(message, performance.now() - this.#sentAt.get(message.samples));
@@ -43,7 +50,8 @@ export class Connection {
     this.#ready = false;
     if (this.#stopping) return this.on.closed(null);
     if (refusal && !WORTH_RETRYING.has(refusal.code)) return this.on.closed(refusal.reason);
-    if (++this.#retries > MAX_RETRIES) return this.on.closed("The server cannot be reached. Reload the page, and start again.");
+    if (++this.#retries > MAX_RETRIES)
+      return this.on.closed("The server cannot be reached. Reload the page, and start again.");
     this.on.retrying(refusal?.reason ?? "The connection was lost.");
     this.#timer = setTimeout(() => this.#connect(), Math.min(5000, 250 * 2 ** this.#retries));
   }
@@ -58,8 +66,10 @@ export class Connection {
       return false;
     }
     this.#socket.send(toPcm16(samples));
-    this.#sentAt.set((this.#samples += samples.length), performance.now());
-    if (this.#sentAt.size > REMEMBERED_CHUNKS) this.#sentAt.delete(this.#sentAt.keys().next().value);
+    this.#samples += samples.length;
+    this.#sentAt.set(this.#samples, performance.now());
+    if (this.#sentAt.size > REMEMBERED_CHUNKS)
+      this.#sentAt.delete(this.#sentAt.keys().next().value);
     return true;
   }
 

@@ -7,9 +7,20 @@ const field = byId("id_emotion");
 
 function listLabels() {
   const rows = (values.get(field.value) ?? []).map((label) => {
-    const means = element("input", { name: "means", value: label, maxLength: 100, ariaLabel: `What ${label} means` });
+    const means = element("input", {
+      name: "means",
+      value: label,
+      maxLength: 100,
+      ariaLabel: `What ${label} means`,
+    });
     means.setAttribute("list", "emotions");
-    return element("li", {}, label, element("input", { type: "hidden", name: "label", value: label }), means);
+    return element(
+      "li",
+      {},
+      label,
+      element("input", { type: "hidden", name: "label", value: label }),
+      means,
+    );
   });
   byId("labels").replaceChildren(...rows);
 }

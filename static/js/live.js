@@ -23,8 +23,18 @@ class Session {
   constructor(values) {
     this.values = values;
     this.frameSeconds = Number(values.get("frame_seconds")) || null;
-    const span = this.frameSeconds ? (EMOREC_FRAMES + 1) * this.frameSeconds : ribbon.width < 600 ? 10 : 20;
-    Object.assign(ribbon, { lanes: [{ channel: 0, peaks: this.peaks }], segments: [], from: 0, span, loudest: 60 });
+    const span = this.frameSeconds
+      ? (EMOREC_FRAMES + 1) * this.frameSeconds
+      : ribbon.width < 600
+        ? 10
+        : 20;
+    Object.assign(ribbon, {
+      lanes: [{ channel: 0, peaks: this.peaks }],
+      segments: [],
+      from: 0,
+      span,
+      loudest: 60,
+    });
     byId("log").replaceChildren();
   }
 
@@ -43,13 +53,18 @@ class Session {
       frame_seconds: this.frameSeconds,
       keep_audio: this.values.has("keep_audio"),
     };
-    this.connection = new Connection(`${location.origin.replace("http", "ws")}${location.pathname}socket`, start, this);
+    this.connection = new Connection(
+      `${location.origin.replace("http", "ws")}${location.pathname}socket`,
+      start,
+      this,
+    );
   }
 
   hear(samples) {
     const hop = Math.floor(this.microphone?.rate / PEAKS_PER_SECOND);
     const peaks = [];
-    for (let at = 0; at + hop <= samples.length; at += hop) peaks.push(Math.max(...samples.subarray(at, at + hop).map(Math.abs)));
+    for (let at = 0; at + hop <= samples.length; at += hop)
+      peaks.push(Math.max(...samples.subarray(at, at + hop).map(Math.abs)));
     byId("level").value = Math.max(-70, 20 * Math.log10(Math.max(0, ...peaks)));
     if (!this.connection?.send(samples)) return;
     this.peaks.push(...peaks.map((peak) => 255 * Math.sqrt(peak)));
@@ -57,7 +72,8 @@ class Session {
     ribbon.loudest = Math.max(ribbon.loudest, ...this.peaks.slice(-peaks.length));
     // A sound that looked like speech for a moment never gets a final segment.
     if (this.open && this.seconds - this.open.end > 2) this.open = null;
-    if (!this.open && this.seconds - (this.finals.at(-1)?.end ?? 0) > 3 + (this.frameSeconds ?? 0)) this.show(["No speech"], null);
+    if (!this.open && this.seconds - (this.finals.at(-1)?.end ?? 0) > 3 + (this.frameSeconds ?? 0))
+      this.show(["No speech"], null);
     this.redraw();
   }
 
@@ -72,7 +88,12 @@ class Session {
   }
 
   ready({ labels, colours, unsure_below, offset, recording }) {
-    Object.assign(this, { labels, unsureBelow: unsure_below, open: null, show: reading(labels, colours) });
+    Object.assign(this, {
+      labels,
+      unsureBelow: unsure_below,
+      open: null,
+      show: reading(labels, colours),
+    });
     ribbon.colours = colours;
     // A saved stream resumes where the server's copy ends. An unsaved one starts again from zero.
     this.shift = recording ? 0 : this.seconds;
@@ -98,9 +119,15 @@ class Session {
     const segment = this.place(message, latency);
     if (segment.start < (this.finals.at(-1)?.end ?? 0)) return;
     const before = this.open?.start === segment.start ? this.open.values : segment.values;
-    segment.values = segment.values.map((value, at) => NEW_WEIGHT * value + (1 - NEW_WEIGHT) * before[at]);
+    segment.values = segment.values.map(
+      (value, at) => NEW_WEIGHT * value + (1 - NEW_WEIGHT) * before[at],
+    );
     const best = Math.max(...segment.values);
-    this.open = { ...segment, emotion: this.labels[segment.values.indexOf(best)], unsure: best <= this.unsureBelow };
+    this.open = {
+      ...segment,
+      emotion: this.labels[segment.values.indexOf(best)],
+      unsure: best <= this.unsureBelow,
+    };
     this.present(this.open, "so far");
     if (performance.now() - this.behindAt > 3000) {
       this.behindAt = undefined;
@@ -115,22 +142,42 @@ class Session {
     this.present(segment, "");
     const doubt = segment.unsure ? `perhaps ${segment.emotion}, ` : "";
     const row = element(
-      "li", {},
-      element("span", { className: "muted" }, `${clock(segment.start, 1)} to ${clock(segment.end, 1)}`),
-      element("span", {}, emotionTag(shownAs(segment), ribbon.colours), ` ${doubt}${percent(Math.max(...segment.values))}`),
+      "li",
+      {},
+      element(
+        "span",
+        { className: "muted" },
+        `${clock(segment.start, 1)} to ${clock(segment.end, 1)}`,
+      ),
+      element(
+        "span",
+        {},
+        emotionTag(shownAs(segment), ribbon.colours),
+        ` ${doubt}${percent(Math.max(...segment.values))}`,
+      ),
     );
     row.dataset.emotion = segment.emotion;
     byId("log").prepend(row);
   }
 
   present(segment, remark) {
-    this.show([emotionTag(shownAs(segment), ribbon.colours), segment.unsure ? `perhaps ${segment.emotion}` : remark], segment.values);
+    this.show(
+      [
+        emotionTag(shownAs(segment), ribbon.colours),
+        segment.unsure ? `perhaps ${segment.emotion}` : remark,
+      ],
+      segment.values,
+    );
     this.redraw();
   }
 
   behind() {
     this.behindAt = performance.now();
-    say(status, "warning", "The server is busy, so some interim results are skipped. No final segment is lost.");
+    say(
+      status,
+      "warning",
+      "The server is busy, so some interim results are skipped. No final segment is lost.",
+    );
   }
 
   retrying(reason) {
@@ -147,10 +194,21 @@ class Session {
   closed(reason) {
     if (session !== this) return;
     this.microphone?.close();
-    [session, form.dataset.state, byId("options").disabled, byId("level").value] = [null, "idle", false, -70];
+    [session, form.dataset.state, byId("options").disabled, byId("level").value] = [
+      null,
+      "idle",
+      false,
+      -70,
+    ];
     const problem = reason ?? this.problem;
     const saved = this.seconds && this.connection?.recording;
-    const link = saved ? [" The timeline is saved: ", element("a", { href: `${form.dataset.recordings}${saved}/` }, "open it"), "."] : [];
+    const link = saved
+      ? [
+          " The timeline is saved: ",
+          element("a", { href: `${form.dataset.recordings}${saved}/` }, "open it"),
+          ".",
+        ]
+      : [];
     say(status, problem ? "error" : "", problem ?? "Stopped.", ...link);
   }
 }
@@ -158,20 +216,23 @@ class Session {
 async function offerMicrophones() {
   const select = byId("device");
   const { value } = select;
-  const options = (await listMicrophones()).map((device) => new Option(device.label, device.deviceId, false, device.deviceId === value));
+  const options = (await listMicrophones()).map(
+    (device) => new Option(device.label, device.deviceId, false, device.deviceId === value),
+  );
   select.replaceChildren(select.options[0], ...options);
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (session) return session.stop();
-  const starting = (session = new Session(new FormData(form)));
+  const starting = new Session(new FormData(form));
+  session = starting;
   [form.dataset.state, byId("options").disabled] = ["starting", true];
   starting.start().catch((error) => starting.closed(error.message));
 });
 
 // Pressed before this script had loaded, the button would only reload the page.
-form.querySelector("button").disabled = false;
+byId("toggle").disabled = false;
 navigator.mediaDevices?.addEventListener("devicechange", offerMicrophones);
 offerMicrophones();
 if (!isSecureContext) say(status, "error", INSECURE);

@@ -1,22 +1,29 @@
 // Opens the microphone as it is, at its own rate, or says in plain words why that failed.
 
 const REASONS = {
-  NotAllowedError: "The microphone was refused. Allow it for this site, with the icon in the address bar, and try again.",
+  NotAllowedError:
+    "The microphone was refused. Allow it for this site, with the icon in the address bar, " +
+    "and try again.",
   NotFoundError: "No microphone was found. Plug one in, and try again.",
   OverconstrainedError: "That microphone is gone. Choose another.",
-  NotReadableError: "The microphone is in use by another program, or is faulty. Free it, and try again.",
+  NotReadableError:
+    "The microphone is in use by another program, or is faulty. Free it, and try again.",
 };
 export const INSECURE =
-  "Browsers give the microphone only to HTTPS pages and to localhost. Open webser at localhost, through an SSH tunnel if need be, or put it behind HTTPS.";
+  "Browsers give the microphone only to HTTPS pages and to localhost. " +
+  "Open webser at localhost, through an SSH tunnel if need be, or put it behind HTTPS.";
 
 export async function listMicrophones() {
   const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
-  return devices.filter((device) => device.kind === "audioinput" && device.label && device.deviceId !== "default");
+  return devices.filter(
+    (device) => device.kind === "audioinput" && device.label && device.deviceId !== "default",
+  );
 }
 
 export async function openMicrophone({ deviceId, onSamples, onLost }) {
   if (!isSecureContext) throw new Error(INSECURE);
-  // Gain control and noise suppression are on by default, and change the very things that carry emotion.
+  // Gain control and noise suppression are on by default, and change the very things that carry
+  // emotion.
   const audio = { autoGainControl: false, noiseSuppression: false, echoCancellation: false };
   if (deviceId) audio.deviceId = { exact: deviceId };
   const stream = await navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
@@ -33,10 +40,11 @@ export async function openMicrophone({ deviceId, onSamples, onLost }) {
     rate: context.sampleRate,
     close() {
       node.port.onmessage = null;
-      stream.getTracks().forEach((track) => track.stop());
+      for (const track of stream.getTracks()) track.stop();
       context.close();
     },
   };
 }
 
-export const toPcm16 = (samples) => Int16Array.from(samples, (value) => Math.max(-32768, Math.min(32767, Math.round(value * 32768))));
+export const toPcm16 = (samples) =>
+  Int16Array.from(samples, (value) => Math.max(-32768, Math.min(32767, Math.round(value * 32768))));

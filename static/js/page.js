@@ -8,6 +8,8 @@ addEventListener("click", (event) => {
   if (event.target.matches(".secret")) event.target.select();
 });
 
-document.querySelector('.sidebar [aria-current="page"]')?.scrollIntoView({ block: "nearest", inline: "center" });
+document
+  .querySelector('.sidebar [aria-current="page"]')
+  ?.scrollIntoView({ block: "nearest", inline: "center" });
 if (document.querySelector("[data-chart]")) import("./charts.js");
 if (document.querySelector("[data-upload]")) import("./upload.js");

@@ -15,7 +15,11 @@ export function reading(labels, colours) {
   const rows = labels.map((label) => {
     const fill = element("i");
     Object.assign(fill.style, { background: colours[label], width: 0 });
-    return [emotionTag(label, colours), element("span", { className: "bar" }, fill), element("span")];
+    return [
+      emotionTag(label, colours),
+      element("span", { className: "bar" }, fill),
+      element("span"),
+    ];
   });
   byId("bars").replaceChildren(...rows.flat());
   return (heading, probabilities) => {

@@ -6,14 +6,21 @@ import { Ribbon, shownAs } from "./ribbon.js";
 
 const LEAST_SPAN = 2;
 const [canvas, player, scroll, correct] = ["ribbon", "player", "scroll", "correct"].map(byId);
-const { seconds, labels, colours, lanes, segments } = await (await fetch(byId("recording").dataset.timeline)).json();
+const { seconds, labels, colours, lanes, segments } = await (
+  await fetch(byId("recording").dataset.timeline)
+).json();
 const show = reading(labels, colours);
 const ribbon = Object.assign(new Ribbon(canvas), {
   segments,
   colours,
-  lanes: lanes.map(({ channel, peaks }) => ({ channel, peaks: Uint8Array.from(atob(peaks), (byte) => byte.charCodeAt(0)) })),
+  lanes: lanes.map(({ channel, peaks }) => ({
+    channel,
+    peaks: Uint8Array.from(atob(peaks), (byte) => byte.charCodeAt(0)),
+  })),
 });
-ribbon.loudest = Math.max(...ribbon.lanes.map(({ peaks }) => peaks.reduce((a, b) => Math.max(a, b), 20)));
+ribbon.loudest = Math.max(
+  ...ribbon.lanes.map(({ peaks }) => peaks.reduce((a, b) => Math.max(a, b), 20)),
+);
 let stopAt = Infinity;
 
 function view(from, span = ribbon.span) {
@@ -29,12 +36,22 @@ function zoom(factor, around = ribbon.from + ribbon.span / 2) {
   view(around - ((around - ribbon.from) * span) / ribbon.span, span);
 }
 
-const reveal = (time) => view(time < ribbon.from || time > ribbon.from + ribbon.span ? time - ribbon.span / 10 : ribbon.from);
+const reveal = (time) =>
+  view(
+    time < ribbon.from || time > ribbon.from + ribbon.span ? time - ribbon.span / 10 : ribbon.from,
+  );
 
 function select(segment) {
   ribbon.selected = segment;
-  const heard = shownAs(segment) === segment.emotion ? "" : `; the model's best guess is ${segment.emotion}`;
-  show([emotionTag(shownAs(segment), colours), `${clock(segment.start, 1)} to ${clock(segment.end, 1)}${heard}`], segment.probabilities);
+  const heard =
+    shownAs(segment) === segment.emotion ? "" : `; the model's best guess is ${segment.emotion}`;
+  show(
+    [
+      emotionTag(shownAs(segment), colours),
+      `${clock(segment.start, 1)} to ${clock(segment.end, 1)}${heard}`,
+    ],
+    segment.probabilities,
+  );
   if (correct) [correct.hidden, correct.emotion.value] = [false, segment.correction];
   reveal(segment.start);
 }
@@ -67,11 +84,16 @@ canvas.addEventListener("keydown", (event) => {
   select(segment);
   play(segment.start, segment.end);
 });
-canvas.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) view(ribbon.from + (event.deltaX / canvas.clientWidth) * ribbon.span);
-  else zoom(Math.exp(event.deltaY / 400), ribbon.locate(event).time);
-}, { passive: false });
+canvas.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
+      view(ribbon.from + (event.deltaX / canvas.clientWidth) * ribbon.span);
+    else zoom(Math.exp(event.deltaY / 400), ribbon.locate(event).time);
+  },
+  { passive: false },
+);
 byId("zoom-in").addEventListener("click", () => zoom(0.5, ribbon.selected?.start));
 byId("zoom-out").addEventListener("click", () => zoom(2));
 scroll.addEventListener("input", () => view(scroll.value * (seconds - ribbon.span)));
@@ -82,8 +104,12 @@ player?.addEventListener("pause", () => (stopAt = Infinity));
 correct?.addEventListener("change", async () => {
   const segment = ribbon.selected;
   try {
-    Object.assign(segment, await send(`${correct.dataset.url}${segment.id}/`, "POST", new FormData(correct)));
-    byId("corrected").textContent = `Saved. ${segments.filter((s) => s.correction).length} labelled so far.`;
+    Object.assign(
+      segment,
+      await send(`${correct.dataset.url}${segment.id}/`, "POST", new FormData(correct)),
+    );
+    byId("corrected").textContent =
+      `Saved. ${segments.filter((s) => s.correction).length} labelled so far.`;
     select(ribbon.selected);
   } catch (error) {
     byId("corrected").textContent = `Not saved. ${error.message}`;

@@ -6,7 +6,8 @@ export const PEAKS_PER_SECOND = 50;
 const [LANE, BAND, AXIS] = [146, 28, 24];
 const TICK_SECONDS = [0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600];
 
-export const shownAs = (segment) => segment.correction || (segment.unsure ? "unsure" : segment.emotion);
+export const shownAs = (segment) =>
+  segment.correction || (segment.unsure ? "unsure" : segment.emotion);
 
 function inkOn(colour) {
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
@@ -32,7 +33,10 @@ export class Ribbon {
   // The moment and the channel under a pointer.
   locate({ offsetX, offsetY }) {
     const lane = this.lanes[Math.min(Math.floor(offsetY / LANE), this.lanes.length - 1)];
-    return { time: this.from + (offsetX / this.canvas.clientWidth) * this.span, channel: lane?.channel };
+    return {
+      time: this.from + (offsetX / this.canvas.clientWidth) * this.span,
+      channel: lane?.channel,
+    };
   }
 
   draw() {
@@ -46,7 +50,7 @@ export class Ribbon {
     pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
     pen.textBaseline = "middle";
     this.#axis(pen, height - AXIS);
-    this.lanes.forEach((lane, at) => this.#lane(pen, lane, at * LANE));
+    for (const [at, lane] of this.lanes.entries()) this.#lane(pen, lane, at * LANE);
     if (this.playhead !== null) {
       pen.fillStyle = token("accent");
       pen.fillRect(this.#x(this.playhead) - 1, 0, 2, height - AXIS);
@@ -58,9 +62,14 @@ export class Ribbon {
   }
 
   #axis(pen, top) {
-    const step = TICK_SECONDS.find((seconds) => (seconds / this.span) * this.width > 70) ?? this.span;
+    const step =
+      TICK_SECONDS.find((seconds) => (seconds / this.span) * this.width > 70) ?? this.span;
     const [line, muted] = [token("line"), token("muted")];
-    for (let tick = Math.max(0, Math.ceil(this.from / step)); tick * step < this.from + this.span; tick++) {
+    for (
+      let tick = Math.max(0, Math.ceil(this.from / step));
+      tick * step < this.from + this.span;
+      tick++
+    ) {
       const x = this.#x(tick * step);
       pen.fillStyle = line;
       pen.fillRect(x, 0, 1, top + AXIS - 6);
@@ -79,12 +88,29 @@ export class Ribbon {
     const perColumn = Math.max(1, Math.round((2 * this.span * PEAKS_PER_SECOND) / this.width));
     const columnWidth = Math.max(1, (perColumn / PEAKS_PER_SECOND / this.span) * this.width - 0.6);
     const last = Math.min(peaks.length, (this.from + this.span) * PEAKS_PER_SECOND);
-    for (let at = Math.max(0, Math.floor((this.from * PEAKS_PER_SECOND) / perColumn) * perColumn); at < last; at += perColumn) {
-      const size = Math.max(1, Math.min(1, Math.max(...peaks.slice(at, at + perColumn)) / this.loudest) ** 1.5 * waveHeight);
-      pen.fillRect(this.#x(at / PEAKS_PER_SECOND), top + (waveHeight - size) / 2, columnWidth, size);
+    for (
+      let at = Math.max(0, Math.floor((this.from * PEAKS_PER_SECOND) / perColumn) * perColumn);
+      at < last;
+      at += perColumn
+    ) {
+      const size = Math.max(
+        1,
+        Math.min(1, Math.max(...peaks.slice(at, at + perColumn)) / this.loudest) ** 1.5 *
+          waveHeight,
+      );
+      pen.fillRect(
+        this.#x(at / PEAKS_PER_SECOND),
+        top + (waveHeight - size) / 2,
+        columnWidth,
+        size,
+      );
     }
     for (const segment of this.segments) {
-      if (segment.channel === channel && segment.end > this.from && segment.start < this.from + this.span) {
+      if (
+        segment.channel === channel &&
+        segment.end > this.from &&
+        segment.start < this.from + this.span
+      ) {
         this.#segment(pen, segment, top, waveHeight + 4);
       }
     }

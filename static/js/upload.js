@@ -5,15 +5,21 @@ import { Refusal, send } from "./dom.js";
 const PARALLEL_FILES = 4;
 const ATTEMPTS = 6;
 
-const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+const megabytes = (bytes) =>
+  `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
 const totalSize = (files) => files.reduce((sum, { file }) => sum + file.size, 0);
 
 async function walk(entry) {
-  if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await new Promise((...done) => entry.file(...done)) }];
+  if (entry.isFile)
+    return [
+      { path: entry.fullPath.slice(1), file: await new Promise((...done) => entry.file(...done)) },
+    ];
   const reader = entry.createReader();
   const children = [];
   // A folder is handed over a hundred entries at a time.
-  for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length; ) children.push(...batch);
+  const nextBatch = () => new Promise((...done) => reader.readEntries(...done));
+  for (let batch = await nextBatch(); batch.length; batch = await nextBatch())
+    children.push(...batch);
   return (await Promise.all(children.map(walk))).flat();
 }
 
@@ -34,14 +40,19 @@ async function persistently(action) {
       return await action();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      if (attempt === ATTEMPTS) throw new Error("The connection was lost. Send it again, and the upload resumes.");
+      if (attempt === ATTEMPTS)
+        throw new Error("The connection was lost. Send it again, and the upload resumes.");
       await new Promise((wake) => setTimeout(wake, 500 * 2 ** attempt));
     }
   }
 }
 
 async function upload(url, files, onProgress) {
-  const description = new URLSearchParams({ size: totalSize(files), count: files.length, fingerprint: fingerprint(files) });
+  const description = new URLSearchParams({
+    size: totalSize(files),
+    count: files.length,
+    fingerprint: fingerprint(files),
+  });
   const { id, received, slice } = await persistently(() => send(url, "POST", description));
   const had = new Map(Object.entries(received));
   let sent = [...had.values()].reduce((sum, size) => sum + size, 0);
@@ -51,9 +62,12 @@ async function upload(url, files, onProgress) {
       let offset = had.get(path) ?? 0;
       do {
         const part = file.slice(offset, offset + slice);
-        await persistently(() => send(`${url}${id}/?${new URLSearchParams({ path, offset })}`, "PUT", part));
+        await persistently(() =>
+          send(`${url}${id}/?${new URLSearchParams({ path, offset })}`, "PUT", part),
+        );
         offset += part.size;
-        onProgress((sent += part.size));
+        sent += part.size;
+        onProgress(sent);
       } while (offset < file.size);
     }
   };
@@ -62,7 +76,9 @@ async function upload(url, files, onProgress) {
 }
 
 function enhance(form) {
-  const [drop, busy, error] = ["drop", "uploading", "error"].map((name) => form.querySelector(`[data-${name}]`));
+  const [drop, busy, error] = ["drop", "uploading", "error"].map((name) =>
+    form.querySelector(`[data-${name}]`),
+  );
   let files = [];
   const warnOnLeaving = (event) => event.preventDefault();
 
@@ -87,7 +103,9 @@ function enhance(form) {
   drop.addEventListener("drop", async (event) => {
     event.preventDefault();
     drop.classList.remove("over");
-    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    const entries = [...event.dataTransfer.items]
+      .map((item) => item.webkitGetAsEntry())
+      .filter(Boolean);
     choose((await Promise.all(entries.map(walk))).flat());
   });
 

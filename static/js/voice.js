@@ -16,7 +16,11 @@ async function record(button) {
   const { emotion, sentence } = button.dataset;
   button.textContent = "Done";
   button.classList.add("recording");
-  say(status, "", `Recording (${emotion}). Say: ${form.querySelectorAll("th")[Number(sentence) + 1].textContent}`);
+  say(
+    status,
+    "",
+    `Recording (${emotion}). Say: ${form.querySelectorAll("th")[Number(sentence) + 1].textContent}`,
+  );
   await finished;
   microphone.close();
   const query = new URLSearchParams({ emotion, sentence, rate: microphone.rate });
@@ -27,17 +31,23 @@ async function record(button) {
 
 async function press(button) {
   if (finish) return finish();
-  buttons.forEach((other) => (other.disabled = other !== button));
+  for (const other of buttons) other.disabled = other !== button;
   let problem = null;
   await record(button).catch((error) => (problem = error));
   finish = null;
   button.classList.remove("recording");
   button.textContent = button.nextElementSibling.hidden ? "Record" : "Again";
-  buttons.forEach((other) => (other.disabled = false));
+  for (const other of buttons) other.disabled = false;
   const missing = buttons.filter((other) => other.nextElementSibling.hidden);
   if (problem) return say(status, "error", problem.message);
-  say(status, "success", missing.length ? `Saved. ${missing.length} to go.` : "That is all of them. Now make your model.");
+  say(
+    status,
+    "success",
+    missing.length
+      ? `Saved. ${missing.length} to go.`
+      : "That is all of them. Now make your model.",
+  );
   (missing[0] ?? form.querySelector(".primary")).focus();
 }
 
-buttons.forEach((button) => button.addEventListener("click", () => press(button)));
+for (const button of buttons) button.addEventListener("click", () => press(button));
