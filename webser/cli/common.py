@@ -31,28 +31,17 @@ def set_up(*, migrate: bool = True) -> None:
     """Start Django, and bring the database up to date."""
     import django
 
+    from webser import schema
+
     os.environ["DJANGO_SETTINGS_MODULE"] = "webser.settings"
     try:
         django.setup()
         if migrate:
-            _migrate()
+            schema.upgrade()
     except OSError as error:
         raise WebserError(
             f"{error.filename} cannot be used: {error.strerror}. Set WEBSER_HOME."
         ) from error
-
-
-def _migrate() -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
-
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def open_team(name: str | None, *, to_run: str = "") -> "Team":

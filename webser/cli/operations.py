@@ -112,7 +112,7 @@ def password(username: str) -> None:
 def backup(file: Path) -> None:
     """Write the database, audio and models to one tar file."""
     set_up()
-    from webser.backup import write_backup
+    from webser.backup.archive import write_backup
 
     write_backup(file)
     click.echo(
@@ -125,7 +125,7 @@ def backup(file: Path) -> None:
 def restore(file: Path) -> None:
     """Fill an empty installation from a backup."""
     set_up()
-    from webser.backup import restore_backup
+    from webser.backup.archive import restore_backup
 
     restore_backup(file)
     click.echo("Restored.")
