@@ -103,6 +103,7 @@ INSTALLED_APPS = [
     "apps.ui",
     "apps.teams",
     "apps.jobs",
+    "apps.uploads",
     "apps.corpora",
     "apps.registry",
     "apps.experiments",

@@ -12,7 +12,7 @@ from apps.ui.views import health
 admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "webser administration"
 
-_APPS = ("reports", "teams", "jobs", "corpora", "registry", "experiments", "analysis")
+_APPS = ("reports", "teams", "jobs", "uploads", "corpora", "registry", "experiments", "analysis")
 
 urlpatterns = [
     path("", include(teams.account_patterns)),

@@ -16,6 +16,7 @@ from django.utils import timezone
 from apps.jobs import services
 from apps.jobs.lease import Lease
 from apps.jobs.models import Job, Worker
+from apps.uploads import services as uploads
 from webser.celery import RUN_JOB, app, open_broker, purge_delivered
 from worker.supervisor import supervise
 
@@ -41,6 +42,7 @@ def _sweep() -> None:
     from webser.engine.data.cache import prune
 
     services.sweep()
+    uploads.sweep()
     purge_delivered()
     prune(settings.MAX_CACHE_BYTES)
 

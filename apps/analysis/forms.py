@@ -4,7 +4,7 @@ from django import forms
 
 from apps.analysis.live.messages import RATES
 from apps.analysis.voice import SENTENCES
-from apps.jobs.forms import UploadedForm
+from apps.uploads.forms import UploadedForm
 
 
 class AnalysisForm(UploadedForm):

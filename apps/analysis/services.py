@@ -9,12 +9,12 @@ from django.db import transaction
 from apps.analysis.models import Recording, Segment
 from apps.corpora.models import Corpus
 from apps.corpora.services import add_clips, create_corpus, delete_clips
-from apps.jobs import uploads
 from apps.jobs.bulk import create_in_batches
-from apps.jobs.models import Upload
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
 from apps.ui.forms import clean_name
+from apps.uploads import services as uploads
+from apps.uploads.models import Upload
 from webser.engine.corpora.ingest import store_sound
 from webser.engine.corpora.records import Entry, Layout
 from webser.engine.emotions import emotion_name

@@ -10,7 +10,6 @@ from django.urls import reverse
 from apps.analysis import services
 from apps.analysis.forms import AnalysisForm
 from apps.analysis.models import Recording
-from apps.jobs import uploads
 from apps.jobs.services import cancel
 from apps.registry.services import choices, choose
 from apps.teams.access import TeamRequest, owned, reads, team_view, writes
@@ -19,6 +18,7 @@ from apps.ui.downloads import ranged, text_download
 from apps.ui.forms import cleaned
 from apps.ui.paging import page_of
 from apps.ui.palette import colours
+from apps.uploads import services as uploads
 from webser.engine.emotions import EMOTIONS, ordered
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.pcm import wav_header

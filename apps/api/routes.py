@@ -20,12 +20,12 @@ from apps.experiments.documents import result_document
 from apps.experiments.models import Result, Run
 from apps.experiments.spec import RunSpec
 from apps.jobs import services as jobs
-from apps.jobs import uploads
 from apps.jobs.models import Job
 from apps.registry import services as registry
 from apps.registry.models import Model
 from apps.registry.views import model_download
 from apps.teams.access import TeamRequest, named, owned
+from apps.uploads import services as uploads
 from webser.engine.corpora.records import Choices
 from webser.engine.errors import WebserError
 from webser.engine.model.classifier import describe_clip

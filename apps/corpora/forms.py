@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from apps.corpora.models import Corpus
-from apps.jobs.forms import UploadedForm
+from apps.uploads.forms import UploadedForm
 from webser.engine.corpora.paths import is_path_field
 
 ROLES = ("file", "emotion", "speaker", "sex", "start", "end")

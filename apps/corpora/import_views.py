@@ -5,11 +5,11 @@ from django.shortcuts import redirect, render
 
 from apps.corpora import services
 from apps.corpora.forms import ImportForm, LayoutForm
-from apps.jobs import uploads
 from apps.jobs.models import Job, State
 from apps.jobs.services import retry
 from apps.teams.access import TeamRequest, edits, owned, writes
 from apps.ui.forms import cleaned, posted
+from apps.uploads import services as uploads
 from webser.engine.emotions import EMOTIONS
 
 

@@ -11,12 +11,13 @@ from django.urls import reverse
 
 from apps.corpora import health
 from apps.corpora.models import Clip, Corpus, SkippedFile
-from apps.jobs import uploads
 from apps.jobs.bulk import create_in_batches
-from apps.jobs.models import Job, Upload
+from apps.jobs.models import Job
 from apps.jobs.services import enqueue
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
+from apps.uploads import services as uploads
+from apps.uploads.models import Upload
 from webser.engine.corpora.ingest import Sound, copy_key, stored_path
 from webser.engine.corpora.records import Choices, Layout, Limits, Skipped
 from webser.engine.data import clips as engine

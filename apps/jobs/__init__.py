@@ -1,1 +1,1 @@
-"""Long work as rows that users can watch, and the uploads that feed it."""
+"""Long work as rows that users can watch."""

@@ -1,4 +1,4 @@
-"""Jobs, the workers that run them, and uploads on their way to becoming one."""
+"""Jobs, and the workers that run them."""
 
 from datetime import datetime, timedelta
 
@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from apps.teams.models import TeamOwned, User, owns_files
+from apps.teams.models import TeamOwned, owns_files
 
 
 def lease_horizon() -> datetime:
@@ -93,21 +93,4 @@ class Worker(models.Model):
         return self.name
 
 
-class Upload(TeamOwned):
-    """Files that arrive in slices. Its folder holds them under their own relative paths."""
-
-    user = models.ForeignKey(User, models.CASCADE)
-    fingerprint = models.CharField(max_length=100, help_text="The same files again resume it.")
-    size = models.BigIntegerField()
-    files = models.IntegerField()
-    bytes_received = models.BigIntegerField(default=0)
-    files_received = models.IntegerField(default=0)
-    touched = models.DateTimeField(auto_now=True)
-    sealed = models.BooleanField(default=False)
-
-    def __str__(self) -> str:
-        return f"Upload {self.pk}"
-
-
 owns_files(Job)
-owns_files(Upload)

@@ -11,14 +11,14 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from apps.jobs.models import ACTIVE, Job, State, Upload, Worker, lease_horizon
+from apps.jobs.models import ACTIVE, Job, State, Worker, lease_horizon
 from apps.teams.models import Team
 from webser.engine.errors import WebserError
 
 log = logging.getLogger(__name__)
 
 MAX_CRASHES = 3
-_KEEP_LEFTOVERS = timedelta(days=3)
+KEEP_LEFTOVERS = timedelta(days=3)
 _RESEND_WHEN_BUSY = timedelta(minutes=10)
 
 
@@ -121,10 +121,8 @@ def reconcile() -> None:
 
 
 def sweep() -> None:
-    """Remove abandoned uploads, the scratch files of long-stopped jobs, and departed workers."""
-    long_ago = timezone.now() - _KEEP_LEFTOVERS
-    needed = [job.payload.get("upload") for job in Job.objects.filter(state__in=ACTIVE)]
-    Upload.objects.filter(touched__lt=long_ago).exclude(pk__in=filter(None, needed)).delete()
+    """Remove the scratch files of long-stopped jobs, and departed workers."""
+    long_ago = timezone.now() - KEEP_LEFTOVERS
     with_files = [path.name for path in settings.HOME.glob("teams/*/job/*") if path.name.isdigit()]
     for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(
         state__in=ACTIVE

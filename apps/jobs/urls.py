@@ -8,6 +8,4 @@ urlpatterns = [
     path("jobs/<int:pk>/status/", views.status, name="job-status"),
     path("jobs/<int:pk>/cancel/", views.cancel, name="job-cancel"),
     path("jobs/<int:pk>/retry/", views.retry, name="job-retry"),
-    path("uploads/", views.begin_upload, name="uploads"),
-    path("uploads/<int:pk>/", views.upload_slice, name="upload"),
 ]

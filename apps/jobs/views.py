@@ -1,16 +1,13 @@
-"""Watching and steering jobs, and receiving uploads."""
+"""Watching and steering jobs."""
 
 from django.db.models import Count
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from apps.jobs import services, uploads
-from apps.jobs.forms import BeginUpload, Slice
+from apps.jobs import services
 from apps.jobs.models import Job, State, Worker, lease_horizon
-from apps.teams.access import TeamRequest, owned, reads, team_view, writes
-from apps.teams.models import Role
-from apps.ui.forms import cleaned
+from apps.teams.access import TeamRequest, owned, reads, writes
 from apps.ui.paging import page_of
 
 
@@ -61,20 +58,3 @@ def retry(request: TeamRequest, pk: int) -> HttpResponse:
     job = owned(request.team, Job, pk)
     services.retry(job)
     return redirect(job)
-
-
-@writes
-def begin_upload(request: TeamRequest) -> HttpResponse:
-    values = cleaned(BeginUpload(request.POST))
-    upload = uploads.begin(request.membership, files=values.pop("count"), **values)
-    return JsonResponse(
-        {"id": upload.pk, "received": uploads.received(upload), "slice": uploads.SLICE_BYTES}
-    )
-
-
-@team_view(put=Role.MEMBER)
-def upload_slice(request: TeamRequest, pk: int) -> HttpResponse:
-    uploads.write_slice(
-        uploads.mine(request.membership, pk), data=request.body, **cleaned(Slice(request.GET))
-    )
-    return JsonResponse({})

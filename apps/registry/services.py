@@ -6,13 +6,14 @@ from pathlib import Path
 
 from django.db import transaction
 
-from apps.jobs import uploads
-from apps.jobs.models import ACTIVE, Job, Upload
+from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
 from apps.teams.access import named
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
+from apps.uploads import services as uploads
+from apps.uploads.models import Upload
 from webser.engine.errors import ModelError
 from webser.engine.model import model_file
 from webser.engine.model.classifier import Classifier

@@ -4,14 +4,14 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
-from apps.jobs import uploads
-from apps.jobs.forms import UploadedForm
 from apps.registry import services
 from apps.registry.models import Model
 from apps.teams.access import TeamRequest, owned, reads, writes
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
 from apps.ui.paging import page_of
+from apps.uploads import services as uploads
+from apps.uploads.forms import UploadedForm
 
 
 @reads

@@ -8,10 +8,10 @@ from django.urls import get_resolver, reverse
 from apps.analysis.models import VoiceTake
 from apps.analysis.services import new_recording
 from apps.api.routes import api
-from apps.jobs import uploads
 from apps.reports.models import Report
 from apps.teams.models import Role, Team
 from apps.teams.services import invite
+from apps.uploads import services as uploads
 from tests import sounds
 from tests.apps.helpers import at
 from webser.asgi import sockets

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from apps.corpora.services import engine_clips, start_import
-from apps.jobs.models import Upload
+from apps.uploads.models import Upload
 from tests import needs, sounds
 from tests.apps.helpers import JSON, at, body, finish, upload
 from webser.engine.sound.pcm import to_wav

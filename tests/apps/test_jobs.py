@@ -9,8 +9,8 @@ from apps.experiments.services import start_run
 from apps.experiments.spec import RunSpec
 from apps.jobs import services
 from apps.jobs.lease import Lease, LeaseLost
-from apps.jobs.models import Job, Upload, Worker
-from tests.apps.helpers import JSON, at, finish, upload
+from apps.jobs.models import Job, Worker
+from tests.apps.helpers import finish
 
 LONG_AGO = timezone.now() - timedelta(days=9)
 
@@ -116,52 +116,3 @@ def test_a_corpus_deleted_mid_run_fails_the_run(team, corpus, monkeypatch):
     )
     assert "no corpus “toy”" in finish(run.job, "failed").error
     assert not team.model_set.exists()
-
-
-def test_an_upload_resumes_and_refuses_gaps_and_excess(owner, team):
-    def begin():
-        return owner.post(at(team, "uploads/"), {"size": 6, "count": 1, "fingerprint": "f"}).json()
-
-    def put(offset, data, path="a/b.zip"):
-        return owner.put(
-            at(team, f"uploads/{made}/"),
-            data,
-            query_params={"path": path, "offset": offset},
-            **JSON,
-        ).status_code
-
-    made = begin()["id"]
-    assert [
-        put(0, b"abc"),
-        put(0, b"abc"),
-        put(4, b"ef"),
-        put(3, b"defg"),
-        put(0, b"", "../x"),
-    ] == [200, 200, 400, 400, 400]
-    assert (
-        "not complete"
-        in owner.post(at(team, "corpora/new/"), {"upload": made, "name": "x"}, **JSON).json()[
-            "detail"
-        ]
-    )
-    assert (begin()["id"], begin()["received"]) == (made, {"a/b.zip": 3})
-    assert put(3, b"def") == 200
-    assert (Upload.objects.get().folder / "a/b.zip").read_bytes() == b"abcdef"
-
-
-def test_an_upload_above_the_limit_is_refused_at_once(owner, team, settings):
-    settings.MAX_UPLOAD_BYTES = 10**9
-    assert (
-        "at most 1 GB"
-        in owner.post(at(team, "uploads/"), {"size": 10**9 + 1, "count": 1}, **JSON).json()[
-            "detail"
-        ]
-    )
-
-
-def test_abandoned_uploads_are_swept_but_awaited_ones_are_not(owner, team):
-    abandoned, awaited = (Upload.objects.get(pk=upload(owner, {"a": b"x"})) for _ in range(2))
-    services.enqueue(team, "import", "Waiting", upload=awaited.pk)
-    Upload.objects.update(touched=LONG_AGO)
-    services.sweep()
-    assert (abandoned.folder.exists(), awaited.folder.exists()) == (False, True)

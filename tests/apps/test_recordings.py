@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from apps.analysis.models import VoiceTake
-from apps.jobs.models import Upload
+from apps.uploads.models import Upload
 from tests import needs, sounds
 from tests.apps.helpers import JSON, at, body, finish, upload
 from webser.engine.corpora.survey import survey

@@ -10,7 +10,7 @@ from django.db import OperationalError
 from apps.jobs.failures import explain
 from apps.jobs.lease import Lease, LeaseLost
 from apps.jobs.models import Job, State
-from apps.jobs.uploads import release
+from apps.uploads.services import release
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from apps.analysis.models import Recording
 from apps.analysis.services import add_segments, summarise
 from apps.jobs.lease import Lease
-from apps.jobs.uploads import still_there
 from apps.registry.models import Model
 from apps.registry.services import classifier_of
+from apps.uploads.services import still_there
 from webser.engine.progress import within
 from webser.engine.sound.pcm import to_pcm16
 from webser.engine.timeline.recording import analyze

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from apps.corpora import services
 from apps.corpora.models import Corpus
-from apps.jobs import uploads
 from apps.jobs.lease import Lease
 from apps.jobs.models import State
 from apps.teams.access import named
+from apps.uploads import services as uploads
 from webser.engine.corpora.archives import unpack
 from webser.engine.corpora.fetch import fetch_ravdess
 from webser.engine.corpora.files import MEDIA_SUFFIXES

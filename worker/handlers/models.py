@@ -2,9 +2,9 @@
 
 from apps.analysis.models import VoiceTake
 from apps.jobs.lease import Lease
-from apps.jobs.uploads import received, still_there
 from apps.registry.models import Model
 from apps.registry.services import classifier_of, register
+from apps.uploads.services import received, still_there
 from webser.engine.model import model_file
 from webser.engine.sound.audio import read_audio
 

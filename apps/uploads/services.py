@@ -8,8 +8,10 @@ from django.db.models import F
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from apps.jobs.models import Job, State, Upload
+from apps.jobs.models import ACTIVE, Job, State
+from apps.jobs.services import KEEP_LEFTOVERS
 from apps.teams.models import Membership
+from apps.uploads.models import Upload
 from webser.engine.corpora.archives import safe_path
 from webser.engine.errors import WebserError
 
@@ -95,3 +97,10 @@ def still_there(upload_id: int) -> Upload:
     if upload := Upload.objects.filter(pk=upload_id).first():
         return upload
     raise WebserError("The uploaded files are no longer kept. Upload them again.")
+
+
+def sweep() -> None:
+    """Remove the uploads that have long been abandoned."""
+    long_ago = timezone.now() - KEEP_LEFTOVERS
+    needed = [job.payload.get("upload") for job in Job.objects.filter(state__in=ACTIVE)]
+    Upload.objects.filter(touched__lt=long_ago).exclude(pk__in=filter(None, needed)).delete()

@@ -1,0 +1,1 @@
+"""Files that arrive in slices, and are kept until the jobs that read them are done."""
