@@ -12,7 +12,7 @@ from apps.analysis.forms import AnalysisForm
 from apps.analysis.models import Recording
 from apps.jobs.services import cancel
 from apps.registry.services import choices, choose
-from apps.teams.access import TeamRequest, owned, reads, team_view, writes
+from apps.teams.access import TeamRequest, member_post, owned, team_view, viewer_get
 from apps.teams.models import Role
 from apps.ui.downloads import ranged, text_download
 from apps.ui.forms import cleaned
@@ -25,7 +25,7 @@ from webser.engine.sound.pcm import wav_header
 from webser.engine.timeline.exports import FORMS
 
 
-@reads
+@viewer_get
 def live(request: TeamRequest) -> HttpResponse:
     return render(request, "analysis/live.html", {"models": choices(request.team)})
 
@@ -50,7 +50,7 @@ def recordings(request: TeamRequest) -> HttpResponse:
     )
 
 
-@reads
+@viewer_get
 def recording(request: TeamRequest, pk: int) -> HttpResponse:
     recording = owned(request.team, Recording, pk)
     context = {
@@ -63,7 +63,7 @@ def recording(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "analysis/recording.html", context)
 
 
-@reads
+@viewer_get
 def timeline(request: TeamRequest, pk: int) -> HttpResponse:
     """All that the canvas draws."""
     recording = owned(request.team, Recording, pk)
@@ -85,7 +85,7 @@ def timeline(request: TeamRequest, pk: int) -> HttpResponse:
     )
 
 
-@reads
+@viewer_get
 def audio(request: TeamRequest, pk: int) -> HttpResponseBase:
     recording = owned(request.team, Recording, pk)
     if not recording.sound_path.exists():
@@ -96,7 +96,7 @@ def audio(request: TeamRequest, pk: int) -> HttpResponseBase:
     return ranged(request, "audio/wav", head=head, path=recording.sound_path)
 
 
-@reads
+@viewer_get
 def export(request: TeamRequest, pk: int, form: str) -> HttpResponse:
     recording = owned(request.team, Recording, pk)
     if form not in FORMS:
@@ -104,14 +104,14 @@ def export(request: TeamRequest, pk: int, form: str) -> HttpResponse:
     return text_download(services.export(recording, form), f"{recording}.{form}", FORMS[form][1])
 
 
-@writes
+@member_post
 def correct(request: TeamRequest, pk: int, segment: int) -> HttpResponse:
     row = get_object_or_404(owned(request.team, Recording, pk).segment_set.all(), pk=segment)
     services.correct(row, request.POST.get("emotion", ""))
     return JsonResponse({"correction": row.correction})
 
 
-@writes
+@member_post
 def to_corpus(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = services.add_corrections(
         owned(request.team, Recording, pk),
@@ -125,7 +125,7 @@ def to_corpus(request: TeamRequest, pk: int) -> HttpResponse:
     return redirect(corpus)
 
 
-@writes
+@member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     recording = owned(request.team, Recording, pk)
     if job := recording.job:

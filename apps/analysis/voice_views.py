@@ -9,14 +9,14 @@ from apps.analysis import voice
 from apps.analysis.forms import TakeForm
 from apps.jobs.models import State
 from apps.registry.services import choose
-from apps.teams.access import TeamRequest, edits, reads, writes
+from apps.teams.access import TeamRequest, member_get_or_post, member_post, viewer_get
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
 from webser.engine.recipes import ours
 from webser.engine.sound.pcm import from_pcm16
 
 
-@edits
+@member_get_or_post
 def page(request: TeamRequest) -> HttpResponse:
     model = choose(request.team, request.GET.get("model", "starter"))
     if request.method == "POST":
@@ -40,21 +40,21 @@ def page(request: TeamRequest) -> HttpResponse:
     return render(request, "analysis/voice.html", context)
 
 
-@writes
+@member_post
 def add_take(request: TeamRequest) -> HttpResponse:
     samples = from_pcm16(request.body[: len(request.body) // 2 * 2])
     take = voice.save_take(request.membership, samples, **cleaned(TakeForm(request.GET)))
     return JsonResponse({"audio": reverse("voice-audio", args=[request.team.pk, take.pk])})
 
 
-@reads
+@viewer_get
 def take_audio(request: TeamRequest, pk: int) -> HttpResponseBase:
     return ranged(
         request, "audio/wav", path=get_object_or_404(voice.takes_of(request.membership), pk=pk).path
     )
 
 
-@writes
+@member_post
 def delete_takes(request: TeamRequest) -> HttpResponse:
     voice.takes_of(request.membership).delete()
     messages.success(

@@ -7,13 +7,13 @@ from apps.corpora import services
 from apps.corpora.forms import ImportForm, LayoutForm
 from apps.jobs.models import Job, State
 from apps.jobs.services import retry
-from apps.teams.access import TeamRequest, edits, owned, writes
+from apps.teams.access import TeamRequest, member_get_or_post, member_post, owned
 from apps.ui.forms import cleaned, posted
 from apps.uploads import services as uploads
 from webser.engine.emotions import EMOTIONS
 
 
-@edits
+@member_get_or_post
 def new(request: TeamRequest) -> HttpResponse:
     if request.method == "GET":
         return render(
@@ -28,12 +28,12 @@ def new(request: TeamRequest) -> HttpResponse:
     )
 
 
-@writes
+@member_post
 def fetch_ravdess(request: TeamRequest) -> HttpResponse:
     return redirect(services.start_import(request.team, None, name="ravdess"))
 
 
-@edits
+@member_get_or_post
 def layout(request: TeamRequest, pk: int) -> HttpResponse:
     """The preview in which the user says where the labels are."""
     job = owned(request.team, Job.objects.filter(kind="import"), pk)

@@ -10,7 +10,14 @@ from apps.corpora.forms import TermsForm
 from apps.corpora.health import FLAGS
 from apps.corpora.models import Clip, Corpus
 from apps.jobs.models import ACTIVE, State
-from apps.teams.access import TeamRequest, edits, owned, reads, team_view, writes
+from apps.teams.access import (
+    TeamRequest,
+    member_get_or_post,
+    member_post,
+    owned,
+    team_view,
+    viewer_get,
+)
 from apps.teams.models import Role
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
@@ -22,7 +29,7 @@ from webser.engine.sound.pcm import to_wav
 from webser.engine.sound.pictures import clip_pictures
 
 
-@reads
+@viewer_get
 def corpora(request: TeamRequest) -> HttpResponse:
     imports = request.team.job_set.filter(kind="import", state__in=(*ACTIVE, State.ASKING))
     return render(
@@ -44,7 +51,7 @@ def _labels(corpus: Corpus) -> list[str]:
     return ordered([*EMOTIONS, *dict(corpus.summary["emotions"])])
 
 
-@reads
+@viewer_get
 def corpus(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
     summary = corpus.summary
@@ -63,21 +70,21 @@ def corpus(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "corpora/corpus.html", context)
 
 
-@reads
+@viewer_get
 def skipped(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
     page = page_of(request, corpus.skippedfile_set.all(), 100)
     return render(request, "corpora/skipped.html", {"corpus": corpus, "page": page})
 
 
-@writes
+@member_post
 def terms(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
     Corpus.objects.filter(pk=corpus.pk).update(**cleaned(TermsForm(request.POST)))
     return redirect(corpus)
 
 
-@writes
+@member_post
 def rename_label(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
     services.relabel(
@@ -88,7 +95,7 @@ def rename_label(request: TeamRequest, pk: int) -> HttpResponse:
     return redirect(corpus)
 
 
-@edits
+@member_get_or_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     """Delete the corpus or, if one is named, a speaker's clips. It says first what that means."""
     corpus, speaker = owned(request.team, Corpus, pk), request.GET.get("speaker")
@@ -138,6 +145,6 @@ def clip_sound(request: TeamRequest, clip: Clip) -> HttpResponseBase:
     return ranged(request, "audio/wav", head=to_wav(*decode(clip.path)))
 
 
-@reads
+@viewer_get
 def clip_audio(request: TeamRequest, pk: int) -> HttpResponseBase:
     return clip_sound(request, _clip(request, pk))

@@ -7,11 +7,11 @@ from apps.corpora.models import Corpus
 from apps.experiments import services
 from apps.experiments.models import Run
 from apps.registry.models import Model
-from apps.teams.access import TeamRequest, named, owned, reads, writes
+from apps.teams.access import TeamRequest, member_post, named, owned, viewer_get
 from webser.engine.recipes import RECIPES
 
 
-@reads
+@viewer_get
 def model(request: TeamRequest, pk: int) -> HttpResponse:
     model = owned(request.team, Model, pk)
     context = {
@@ -24,7 +24,7 @@ def model(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "experiments/model.html", context)
 
 
-@writes
+@member_post
 def evaluate(request: TeamRequest, pk: int) -> HttpResponse:
     model = owned(request.team, Model, pk)
     corpus = named(request.team, Corpus, request.POST.get("corpus", ""))

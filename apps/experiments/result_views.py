@@ -6,7 +6,7 @@ from django.shortcuts import render
 from apps.experiments import comparison, exports, table
 from apps.experiments.models import Result
 from apps.jobs.models import ACTIVE
-from apps.teams.access import TeamRequest, owned, reads
+from apps.teams.access import TeamRequest, owned, viewer_get
 from apps.ui.downloads import text_download
 from apps.ui.forms import numbers
 from apps.ui.paging import page_of
@@ -17,7 +17,7 @@ _MAX_COMPARED = 6
 _CLIPS_PER_CELL = 50
 
 
-@reads
+@viewer_get
 def results(request: TeamRequest) -> HttpResponse:
     results = request.team.result_set.all()
     built = table.build(results, request.GET)
@@ -33,7 +33,7 @@ def results(request: TeamRequest) -> HttpResponse:
     return render(request, "experiments/results.html", context)
 
 
-@reads
+@viewer_get
 def export(request: TeamRequest, form: str) -> HttpResponse:
     built = table.build(request.team.result_set.all(), request.GET)
     if form == "csv":
@@ -43,12 +43,12 @@ def export(request: TeamRequest, form: str) -> HttpResponse:
     raise Http404
 
 
-@reads
+@viewer_get
 def result(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "experiments/result.html", {"result": owned(request.team, Result, pk)})
 
 
-@reads
+@viewer_get
 def cell(request: TeamRequest, pk: int) -> HttpResponse:
     """The clips in one cell of a confusion matrix, most confident first."""
     truth, predicted = request.GET.get("truth", ""), request.GET.get("predicted", "")
@@ -62,13 +62,13 @@ def cell(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "experiments/cell.html", context)
 
 
-@reads
+@viewer_get
 def predictions(request: TeamRequest, pk: int) -> HttpResponse:
     result = owned(request.team, Result, pk)
     return text_download(exports.predictions_csv(result), f"{result}.csv", "text/csv")
 
 
-@reads
+@viewer_get
 def compare(request: TeamRequest) -> HttpResponse:
     chosen = numbers(request.GET.getlist("result"))[:100]
     results = list(request.team.result_set.filter(pk__in=chosen).select_related("run"))

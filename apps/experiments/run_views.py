@@ -9,7 +9,7 @@ from apps.experiments.comparison import described
 from apps.experiments.forms import RunForm
 from apps.experiments.models import Run
 from apps.jobs.services import cancel
-from apps.teams.access import TeamRequest, edits, owned, reads, writes
+from apps.teams.access import TeamRequest, member_get_or_post, member_post, owned, viewer_get
 from apps.ui.downloads import ranged
 from apps.ui.forms import errors_on
 from apps.ui.paging import page_of
@@ -17,7 +17,7 @@ from webser.engine.progress import rough_duration
 from webser.engine.recipes import DEFAULT_RECIPE, FAMILIES, RECIPES
 
 
-@reads
+@viewer_get
 def runs(request: TeamRequest) -> HttpResponse:
     runs = request.team.run_set.select_related("job").defer(
         "spec", "curves", "job__payload", "job__result"
@@ -25,7 +25,7 @@ def runs(request: TeamRequest) -> HttpResponse:
     return render(request, "experiments/runs.html", {"page": page_of(request, runs)})
 
 
-@edits
+@member_get_or_post
 def new(request: TeamRequest) -> HttpResponse:
     recipe = RECIPES.get(request.GET.get("recipe", DEFAULT_RECIPE))
     if recipe is None:
@@ -44,7 +44,7 @@ def new(request: TeamRequest) -> HttpResponse:
     return render(request, "experiments/new.html", context)
 
 
-@reads
+@viewer_get
 def run(request: TeamRequest, pk: int) -> HttpResponse:
     run = owned(request.team, Run.objects.select_related("job", "model"), pk)
     results = list(run.result_set.all())
@@ -59,18 +59,18 @@ def run(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "experiments/run.html", context)
 
 
-@reads
+@viewer_get
 def curves(request: TeamRequest, pk: int) -> HttpResponse:
     return JsonResponse(owned(request.team, Run, pk).curves, safe=False)
 
 
-@reads
+@viewer_get
 def folds(request: TeamRequest, pk: int) -> HttpResponseBase:
     run = owned(request.team, Run, pk)
     return ranged(request, "text/csv", path=run.folds_path, name=f"{run.name}-folds.csv")
 
 
-@writes
+@member_post
 def notes(request: TeamRequest, pk: int) -> HttpResponse:
     run = owned(request.team, Run, pk)
     run.notes = request.POST.get("notes", "").replace("\0", "")
@@ -79,12 +79,12 @@ def notes(request: TeamRequest, pk: int) -> HttpResponse:
     return redirect(run)
 
 
-@writes
+@member_post
 def again(request: TeamRequest, pk: int) -> HttpResponse:
     return redirect(services.run_again(owned(request.team, Run, pk)))
 
 
-@writes
+@member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     run = owned(request.team, Run, pk)
     if run.job:

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 
 from apps.experiments import services
 from apps.experiments.models import Run
-from apps.teams.access import TeamRequest, reads, team_view, writes
+from apps.teams.access import TeamRequest, member_post, team_view, viewer_get
 from apps.teams.models import Role
 from webser.engine.corpora.public import READERS
 from webser.engine.recipes import DEFAULT_RECIPE, PAPERS, RECIPES
@@ -21,7 +21,7 @@ def _queued(request: TeamRequest, runs: list[Run]) -> HttpResponse:
     return redirect("runs", request.team.pk)
 
 
-@reads
+@viewer_get
 def papers(request: TeamRequest) -> HttpResponse:
     results = request.team.result_set.filter(run__paper__in=PAPERS, stress="")
     latest = {
@@ -51,7 +51,7 @@ def papers(request: TeamRequest) -> HttpResponse:
     return render(request, "experiments/papers.html", {"tables": tables})
 
 
-@writes
+@member_post
 def run_paper(request: TeamRequest, key: str) -> HttpResponse:
     if key not in PAPERS:
         raise Http404

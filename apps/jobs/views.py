@@ -7,11 +7,11 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from apps.jobs import services
 from apps.jobs.models import Job, State, Worker, lease_horizon
-from apps.teams.access import TeamRequest, owned, reads, writes
+from apps.teams.access import TeamRequest, member_post, owned, viewer_get
 from apps.ui.paging import page_of
 
 
-@reads
+@viewer_get
 def jobs(request: TeamRequest) -> HttpResponse:
     waiting = (
         Job.objects.filter(state=State.QUEUED)
@@ -27,12 +27,12 @@ def jobs(request: TeamRequest) -> HttpResponse:
     return render(request, "jobs/jobs.html", context)
 
 
-@reads
+@viewer_get
 def job(request: TeamRequest, pk: int) -> HttpResponse:
     return render(request, "jobs/job.html", {"job": owned(request.team, Job, pk)})
 
 
-@reads
+@viewer_get
 def status(request: TeamRequest, pk: int) -> HttpResponse:
     """The polled part of a page. When the job ends, the page moves on to what it made."""
     job = owned(request.team, Job, pk)
@@ -46,14 +46,14 @@ def status(request: TeamRequest, pk: int) -> HttpResponse:
     )
 
 
-@writes
+@member_post
 def cancel(request: TeamRequest, pk: int) -> HttpResponse:
     job = owned(request.team, Job, pk)
     services.cancel(job)
     return redirect(job)
 
 
-@writes
+@member_post
 def retry(request: TeamRequest, pk: int) -> HttpResponse:
     job = owned(request.team, Job, pk)
     services.retry(job)

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from apps.registry import services
 from apps.registry.models import Model
-from apps.teams.access import TeamRequest, owned, reads, writes
+from apps.teams.access import TeamRequest, member_post, owned, viewer_get
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
 from apps.ui.paging import page_of
@@ -14,7 +14,7 @@ from apps.uploads import services as uploads
 from apps.uploads.forms import UploadedForm
 
 
-@reads
+@viewer_get
 def models(request: TeamRequest) -> HttpResponse:
     services.default_model(request.team)
     return render(
@@ -22,7 +22,7 @@ def models(request: TeamRequest) -> HttpResponse:
     )
 
 
-@writes
+@member_post
 def import_model(request: TeamRequest) -> HttpResponse:
     upload = uploads.mine(request.membership, cleaned(UploadedForm(request.POST))["upload"])
     return JsonResponse({"next": services.start_import(request.team, upload).get_absolute_url()})
@@ -32,12 +32,12 @@ def model_download(request: TeamRequest, model: Model) -> HttpResponseBase:
     return ranged(request, "application/zip", path=model.path, name=f"{model.name}.webser")
 
 
-@reads
+@viewer_get
 def download(request: TeamRequest, pk: int) -> HttpResponseBase:
     return model_download(request, owned(request.team, Model, pk))
 
 
-@writes
+@member_post
 def make_default(request: TeamRequest, pk: int) -> HttpResponse:
     model = owned(request.team, Model, pk)
     services.make_default(model)
@@ -45,7 +45,7 @@ def make_default(request: TeamRequest, pk: int) -> HttpResponse:
     return redirect(model)
 
 
-@writes
+@member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     owned(request.team, Model, pk).delete()
     return redirect("models", request.team.pk)

@@ -5,10 +5,10 @@ from django.shortcuts import render
 
 from apps.experiments import table
 from apps.jobs.models import ACTIVE, State
-from apps.teams.access import TeamRequest, reads
+from apps.teams.access import TeamRequest, viewer_get
 
 
-@reads
+@viewer_get
 def home(request: TeamRequest) -> HttpResponse:
     team = request.team
     scores = table.build(team.result_set.filter(protocol__in=("speakers", "corpus")), {})

@@ -12,21 +12,21 @@ from django.views.decorators.http import require_GET
 from apps.experiments import table
 from apps.reports.forms import LinkForm, ReportForm
 from apps.reports.models import Report, ShareLink
-from apps.teams.access import TeamRequest, edits, owned, reads, writes
+from apps.teams.access import TeamRequest, member_get_or_post, member_post, owned, viewer_get
 from apps.ui.forms import cleaned, numbers, posted
 from apps.ui.paging import page_of
 
 _MAX_RESULTS = 30
 
 
-@reads
+@viewer_get
 def reports(request: TeamRequest) -> HttpResponse:
     return render(
         request, "reports/reports.html", {"page": page_of(request, request.team.report_set.all())}
     )
 
 
-@edits
+@member_get_or_post
 def edit(request: TeamRequest, pk: int | None = None) -> HttpResponse:
     report = owned(request.team, Report, pk) if pk is not None else Report(team=request.team)
     form = ReportForm(posted(request), instance=report)
@@ -54,7 +54,7 @@ def _contents(report: Report) -> dict[str, Any]:
     }
 
 
-@reads
+@viewer_get
 def report(request: TeamRequest, pk: int) -> HttpResponse:
     report = owned(request.team, Report, pk)
     links = [
@@ -75,21 +75,21 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
     return response
 
 
-@writes
+@member_post
 def share(request: TeamRequest, pk: int) -> HttpResponse:
     report, days = owned(request.team, Report, pk), cleaned(LinkForm(request.POST))["days"]
     report.sharelink_set.create(expires=timezone.now() + timedelta(days=days) if days else None)
     return redirect(report)
 
 
-@writes
+@member_post
 def revoke(request: TeamRequest, pk: int, link: int) -> HttpResponse:
     report = owned(request.team, Report, pk)
     get_object_or_404(report.sharelink_set.all(), pk=link).delete()
     return redirect(report)
 
 
-@writes
+@member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     owned(request.team, Report, pk).delete()
     return redirect("reports", request.team.pk)

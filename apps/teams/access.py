@@ -71,9 +71,10 @@ def team_view(**roles: Role) -> Callable[[View], View]:
     return guard
 
 
-reads = team_view(get=Role.VIEWER)
-writes = team_view(post=Role.MEMBER)
-edits = team_view(get=Role.MEMBER, post=Role.MEMBER)
+# The usual guards, each named by the least role and the methods that it lets in.
+viewer_get = team_view(get=Role.VIEWER)
+member_post = team_view(post=Role.MEMBER)
+member_get_or_post = team_view(get=Role.MEMBER, post=Role.MEMBER)
 
 
 def owned(team: Team, rows: type[Row] | QuerySet[Row], pk: Any) -> Row:

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.teams import services
-from apps.teams.access import TeamRequest, owned, reads, team_view
+from apps.teams.access import TeamRequest, owned, team_view, viewer_get
 from apps.teams.forms import RoleForm
 from apps.teams.models import Invitation, Membership, Role
 from apps.ui.forms import cleaned
@@ -30,7 +30,7 @@ def _page(request: TeamRequest, **secrets: str) -> HttpResponse:
     return response
 
 
-@reads
+@viewer_get
 def team(request: TeamRequest) -> HttpResponse:
     return _page(request)
 

@@ -2,14 +2,14 @@
 
 from django.http import HttpResponse, JsonResponse
 
-from apps.teams.access import TeamRequest, team_view, writes
+from apps.teams.access import TeamRequest, member_post, team_view
 from apps.teams.models import Role
 from apps.ui.forms import cleaned
 from apps.uploads import services
 from apps.uploads.forms import BeginUpload, Slice
 
 
-@writes
+@member_post
 def begin_upload(request: TeamRequest) -> HttpResponse:
     values = cleaned(BeginUpload(request.POST))
     upload = services.begin(request.membership, files=values.pop("count"), **values)
