@@ -14,7 +14,7 @@ def result_document(result: Result) -> dict[str, Any]:
         "tested_on": result.tested_on,
         "protocol": result.protocol,
         "stress": result.stress,
-        "notes": result.remarks,
+        "notes": result.warnings,
         "left_out": result.left_out,
         **result.scores,
     }

@@ -23,7 +23,7 @@ class Run(TeamOwned):
     job = models.OneToOneField(Job, models.SET_NULL, null=True)
     model = models.OneToOneField(Model, models.SET_NULL, null=True)
     curves = models.JSONField(default=list)
-    remarks = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
     notes = models.TextField(blank=True)
 
     class Meta:
@@ -64,7 +64,7 @@ class Result(TeamOwned):
     accuracy = models.FloatField()
     macro_f1 = models.FloatField()
     scores = models.JSONField()
-    remarks = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
     left_out = models.JSONField(default=dict)
 
     class Meta:

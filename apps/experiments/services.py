@@ -171,7 +171,7 @@ def store_result(
         held_out=folds is not None,
         classes=len(scores["classes"]),
         scores=scores,
-        remarks=predictions.notes,
+        warnings=predictions.notes,
         left_out=predictions.left_out,
         **{name: scores[name] for name in ("clips", "uar", "accuracy", "macro_f1")},
     )

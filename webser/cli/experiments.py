@@ -36,7 +36,7 @@ def _show_results(job: "Job", as_json: bool) -> None:
     from apps.experiments.models import Result
 
     results = list(Result.objects.filter(pk__in=job.result["results"]))
-    remarks = results[0].run.remarks if results[0].run else []
+    warnings = results[0].run.warnings if results[0].run else []
     lines = []
     for result in results:
         low, high = result.scores["uar_interval"]
@@ -48,15 +48,15 @@ def _show_results(job: "Job", as_json: bool) -> None:
             f"(95% interval {low:.1%} to {high:.1%}), accuracy {result.accuracy:.1%}"
         )
         if not result.stress:
-            lines += [f"  {remark}" for remark in result.remarks]
+            lines += [f"  {warning}" for warning in result.warnings]
             lines += [
                 f"  Left out, as the model lacks it: {name} ({n:,} clips)"
                 for name, n in result.left_out.items()
             ]
     first, *others = map(result_document, results)
     show(
-        first | {"notes": first["notes"] + remarks, "others": others},
-        "\n".join(lines + remarks),
+        first | {"notes": first["notes"] + warnings, "others": others},
+        "\n".join(lines + warnings),
         as_json,
     )
 

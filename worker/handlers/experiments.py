@@ -93,7 +93,7 @@ def _store(
         store_result(predictions, corpora, run, stress=stress, folds=folds)
         for stress, predictions in outcome.held_out.items()
     ] + [store_result(predictions, [corpus], run) for corpus, predictions in tests.items()]
-    run.remarks = outcome.notes
+    run.warnings = outcome.notes
     if partition.splits:
         run.folder.mkdir(parents=True, exist_ok=True)
         run.folds_path.write_bytes(folds_csv(partition).encode())
@@ -101,7 +101,7 @@ def _store(
     if outcome.classifier:
         run.model = register(run.team, run.name, _with_card(outcome.classifier, corpora, results))
         run.result_set.update(model=run.model)
-    run.save(update_fields=["model", "curves", "remarks"])
+    run.save(update_fields=["model", "curves", "warnings"])
     return [result.pk for result in results]
 
 
