@@ -5,14 +5,11 @@ import shutil
 import socket
 import subprocess
 import time
-import uuid
 from contextlib import suppress
 
 import psutil
-import psycopg
 import pytest
 
-from tests import needs
 from tests.installation import free_port, wait_for
 from tests.system.helpers import QUICK, attempt_of, with_corpus
 
@@ -35,24 +32,16 @@ class Redis:
 
 
 @pytest.fixture
-def cluster(install):
+def cluster(install, postgres_url):
     """A web process and two workers of their own, on PostgreSQL and Redis."""
-    url, name = needs.server_url("postgres"), f"webser_{uuid.uuid4().hex}"
     redis = Redis()
-    with psycopg.connect(url, autocommit=True) as postgres:
-        postgres.execute(f"CREATE DATABASE {name}")
-        site = install(
-            DATABASE_URL=f"{url.rpartition('/')[0]}/{name}",
-            REDIS_URL=f"redis://127.0.0.1:{redis.port}",
-            **LEASE,
-        )
-        with site:
-            site.redis = redis
-            site.make_owner().serve("--no-workers")
-            site.start("worker"), site.start("worker")
-            yield site
-        redis.kill()
-        postgres.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    site = install(DATABASE_URL=postgres_url, REDIS_URL=f"redis://127.0.0.1:{redis.port}", **LEASE)
+    with site:
+        site.redis = redis
+        site.make_owner().serve("--no-workers")
+        site.start("worker"), site.start("worker")
+        yield site
+    redis.kill()
 
 
 @pytest.fixture
