@@ -1,6 +1,7 @@
 """Saving a live session as it goes, so that a closed tab or a crash loses at most seconds."""
 
 import os
+from collections import defaultdict
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,6 +12,7 @@ from apps.analysis.models import Recording
 from apps.registry.models import Model
 from apps.teams.models import Membership
 from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.timeline.recording import time_shares
 from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
 
 
@@ -34,6 +36,8 @@ class Journal:
         self.recording = earlier
         self.offset = earlier.seconds
         self.keeps_audio = earlier.sound_path.exists()
+        self._seconds_by_emotion: dict[str, float] = defaultdict(float)
+        self._count(services.segments_of(earlier))
         # After a crash the files may be longer than the row says, which would shift all that follows.
         earlier.peaks_path(0).touch()
         os.truncate(earlier.peaks_path(0), round(self.offset * PEAKS_PER_SECOND))
@@ -58,4 +62,17 @@ class Journal:
         if last and not recording.seconds:
             Recording.objects.filter(pk=recording.pk).delete()
         elif segments:
-            services.summarise(recording)
+            self._count(segments)
+            recording.shares = self._shares()
+            recording.save(update_fields=["shares"])
+
+    def _count(self, segments: list[Segment]) -> None:
+        """Keep running totals, so that saving takes no longer in the tenth hour than in the first."""
+        spoken = sum(segment.end - segment.start for segment in segments)
+        for emotion, share in time_shares(segments).items():
+            self._seconds_by_emotion[emotion] += share * spoken
+
+    def _shares(self) -> list[tuple[str, float]]:
+        spoken = sum(self._seconds_by_emotion.values())
+        shares = ((emotion, part / spoken) for emotion, part in self._seconds_by_emotion.items())
+        return sorted(shares, key=lambda pair: -pair[1])
