@@ -11,10 +11,10 @@ from apps.analysis.services import segments_of
 from apps.corpora.models import Corpus
 from apps.experiments.models import Run
 from apps.registry.models import Model
+from webser.engine.model.manifest import Text
 from webser.engine.timeline.stream import Segment
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
-Text = Annotated[str, Field(max_length=1_000, pattern=r"^[^\x00]*$")]
 
 
 class Paging(LimitOffsetPagination):

@@ -9,7 +9,6 @@ import sys
 import click
 
 from webser.cli import corpora, experiments, operations, speech
-from webser.engine.errors import WebserError
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -31,8 +30,6 @@ def main() -> None:
     """Run a command. Every refusal is one line on stderr."""
     try:
         sys.exit(webser(prog_name="webser", standalone_mode=False))
-    except WebserError as error:
-        message, status = str(error), 1
     except click.ClickException as error:
         message, status = error.format_message(), error.exit_code
     except click.Abort:
