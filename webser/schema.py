@@ -27,7 +27,7 @@ def newest_version() -> Version:
 
 
 def is_known(version: Version) -> bool:
-    return set(version.items()) <= MigrationLoader(None).graph.nodes.keys()
+    return set(version.items()) <= set(MigrationLoader(None).graph.nodes)
 
 
 def _lock() -> FileLock:

@@ -1,7 +1,7 @@
 """A database's rows as JSON lines, in the form of Django's `dumpdata`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,8 @@ def load_rows(models: Apps, path: Path) -> None:
 
 def _deserialise(models: Apps, row: dict[str, Any]) -> DeserializedObject:
     model = models.get_model(row["model"])
-    values, links = {}, {}
+    values: dict[str, Any] = {}
+    links: dict[str, Sequence[Any]] = {}
     for name, value in row["fields"].items():
         field = model._meta.get_field(name)
         if field.many_to_many:

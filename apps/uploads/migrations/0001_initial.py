@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
 
 
-def move_content_type(apps, schema_editor, *, old, new):
+def move_content_type(apps: Apps, schema_editor: object, *, old: str, new: str) -> None:
     content_types = apps.get_model("contenttypes", "ContentType").objects
     content_types.filter(app_label=old, model="upload").update(app_label=new)
 
