@@ -13,7 +13,7 @@ from apps.jobs.bulk import create_in_batches
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
-from apps.registry.services import free_name, taken_names
+from apps.registry.names import free_name, taken_names
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
 from webser.engine.emotions import ordered

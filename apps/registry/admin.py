@@ -12,7 +12,7 @@ class Models(MadeElsewhere):
     list_display = ("name", "team", "recipe", "is_default", "created")
     list_filter = ("team", "recipe")
     search_fields = ("name",)
-    readonly_fields = ("team", "recipe", "manifest", "is_default", "is_starter")
+    readonly_fields = ("team", "recipe", "manifest", "is_default", "is_starter", "shipped_checksum")
     actions = ("make_default",)
 
     @admin.action(description="Make its team's default", permissions=["change"])

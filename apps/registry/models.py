@@ -13,6 +13,9 @@ class Model(TeamOwned):
     manifest = models.JSONField()
     is_default = models.BooleanField(default=False)
     is_starter = models.BooleanField(default=False)
+    shipped_checksum = models.CharField(
+        max_length=8, blank=True, help_text="Of the shipped file that it is a copy of, if known."
+    )
 
     class Meta:
         ordering = ("-is_default", "-pk")

@@ -1,7 +1,6 @@
 """Keeping models, and getting them ready to serve."""
 
 from functools import lru_cache
-from itertools import chain, count
 from pathlib import Path
 
 from django.db import transaction
@@ -9,6 +8,8 @@ from django.db import transaction
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
+from apps.registry.names import STARTER, free_name, taken_names
+from apps.registry.starter import starter, update_starter
 from apps.teams.access import named
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
@@ -18,54 +19,23 @@ from webser.engine.errors import ModelError
 from webser.engine.model import model_file
 from webser.engine.model.classifier import Classifier
 
-STARTER = "starter"
-
-
-def _lock(team: Team) -> None:
-    Team.objects.select_for_update(no_key=True).get(pk=team.pk)
-
-
-def free_name(wanted: str, taken: set[str]) -> str:
-    """`wanted`, or else that with the first free number after it."""
-    return next(
-        name
-        for name in chain([wanted], (f"{wanted[:90]}-{n}" for n in count(2)))
-        if name not in taken
-    )
-
-
-def taken_names(team: Team) -> set[str]:
-    return {STARTER, *team.model_set.values_list("name", flat=True)}
-
 
 @transaction.atomic
-def register(team: Team, name: str, classifier: Classifier, *, is_starter: bool = False) -> Model:
+def register(team: Team, name: str, classifier: Classifier) -> Model:
     """Store a classifier. Should its name have been taken meanwhile, a number is added."""
-    _lock(team)
+    team.lock()
     model = Model.objects.create(
         team=team,
-        name=name if is_starter else free_name(name, taken_names(team)),
+        name=free_name(name, taken_names(team)),
         recipe=classifier.manifest.recipe,
         manifest=classifier.manifest.model_dump(),
-        is_starter=is_starter,
     )
     model_file.save(classifier, model.path)
     return model
 
 
-def starter(team: Team) -> Model:
-    """The team's copy of the model that ships with webser, made when it is first wanted."""
-    copies = team.model_set.filter(is_starter=True)
-    if model := copies.first():
-        return model
-    with transaction.atomic():
-        _lock(team)
-        return copies.first() or register(
-            team, STARTER, model_file.read(model_file.STARTER), is_starter=True
-        )
-
-
 def default_model(team: Team) -> Model:
+    update_starter(team)
     if model := team.model_set.filter(is_default=True).first():
         return model
     model = starter(team)
@@ -88,7 +58,7 @@ def choices(team: Team) -> list[str]:
 
 @transaction.atomic
 def make_default(model: Model) -> None:
-    _lock(model.team)
+    model.team.lock()
     model.team.model_set.filter(is_default=True).update(is_default=False)
     model.is_default = True
     model.save(update_fields=["is_default"])
@@ -111,7 +81,7 @@ def classifier_of(model: Model) -> Classifier:
 @transaction.atomic
 def start_preparing(model: Model) -> Job:
     """The job that downloads a model's encoder. Whoever else needs it meanwhile shares it."""
-    _lock(model.team)
+    model.team.lock()
     running = model.team.job_set.filter(
         kind="prepare", state__in=ACTIVE, payload__model=model.pk
     ).first()

@@ -38,6 +38,10 @@ class Team(models.Model):
     def folder(self) -> Path:
         return team_folder(self.pk)
 
+    def lock(self) -> None:
+        """Make others who lock this team wait until the current transaction ends."""
+        Team.objects.select_for_update(no_key=True).get(pk=self.pk)
+
 
 def team_folder(team_id: int) -> Path:
     return Path(settings.HOME) / "teams" / str(team_id)

@@ -27,7 +27,12 @@ def resumable(membership: Membership, start: Start) -> Recording | None:
 class Journal:
     def __init__(self, membership: Membership, model: Model, start: Start) -> None:
         earlier = resumable(membership, start)
-        if earlier is None or earlier.labels != model.manifest["labels"]:
+        # The default model may have changed meanwhile, and a recording has only one.
+        if (
+            earlier is None
+            or earlier.model_name != model.name
+            or earlier.labels != model.manifest["labels"]
+        ):
             name = f"Live, {timezone.localtime():%-d %B %Y, %H:%M %Z}"
             earlier = services.new_recording(model, name, user=membership.user, channels=[0])
             earlier.folder.mkdir(parents=True, exist_ok=True)
