@@ -8,6 +8,7 @@ import numpy as np
 from webser.engine.corpora.ingest import Sound, ingest, stored_path
 from webser.engine.corpora.survey import survey
 from webser.engine.data.clips import Clip
+from webser.engine.data.speakers import Speaker
 from webser.engine.sound.audio import resample
 from webser.engine.sound.pcm import to_wav
 
@@ -69,7 +70,7 @@ def clips_of(root, store, origin="test"):
             s.digest,
             s.entry.emotion,
             s.name,
-            s.entry.speaker,
+            Speaker(origin=origin, name=s.entry.speaker) if s.entry.speaker else None,
             s.entry.sex,
             origin,
         )

@@ -40,18 +40,14 @@ class Segment(models.Model):
     start = models.FloatField()
     end = models.FloatField()
     channel = models.IntegerField()
-    emotion = models.CharField(max_length=100)
-    probabilities = models.JSONField(
-        help_text="As the model gave them, in the order of the recording's labels."
-    )
-    unsure = models.BooleanField()
+    answer = models.JSONField(help_text="What the model said: the engine's `Answer`.")
     correction = models.CharField(max_length=100, blank=True, help_text="A user's own label.")
 
     class Meta:
         ordering = ("start", "channel")
 
     def __str__(self) -> str:
-        return f"{self.emotion} at {self.start:.1f} s"
+        return f"{self.answer['emotion']} at {self.start:.1f} s"
 
 
 class VoiceTake(TeamOwned):

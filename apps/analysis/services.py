@@ -26,6 +26,8 @@ from webser.engine.timeline import stream
 from webser.engine.timeline.exports import FORMS
 from webser.engine.timeline.recording import time_shares
 
+_PLACE = {"start", "end", "channel"}
+"""The fields of a segment that have columns of their own."""
 _CORRECTIONS = Layout("corrections", "Corrected segments")
 
 
@@ -79,7 +81,8 @@ def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> No
     create_in_batches(
         Segment(
             recording=recording,
-            **vars(segment) | {"probabilities": list(segment.probabilities.values())},
+            answer=segment.model_dump(exclude=_PLACE),
+            **segment.model_dump(include=_PLACE),
         )
         for segment in segments
     )
@@ -87,14 +90,9 @@ def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> No
 
 def segments_of(recording: Recording) -> list[stream.Segment]:
     """What the model said. Corrections are kept apart from that."""
-    rows = recording.segment_set.values_list(
-        "start", "end", "channel", "emotion", "probabilities", "unsure"
-    )
     return [
-        stream.Segment(
-            start, end, channel, emotion, dict(zip(recording.labels, values, strict=True)), unsure
-        )
-        for start, end, channel, emotion, values, unsure in rows
+        stream.Segment(**row.pop("answer"), **row).in_order(recording.labels)
+        for row in recording.segment_set.values("answer", *_PLACE)
     ]
 
 

@@ -67,6 +67,7 @@ def recording(request: TeamRequest, pk: int) -> HttpResponse:
 def timeline(request: TeamRequest, pk: int) -> HttpResponse:
     """All that the canvas draws."""
     recording = owned(request.team, Recording, pk)
+    columns = ("id", "start", "end", "channel", "correction")
     paths = {channel: recording.peaks_path(channel) for channel in recording.channels}
     return JsonResponse(
         {
@@ -80,7 +81,10 @@ def timeline(request: TeamRequest, pk: int) -> HttpResponse:
                 }
                 for channel, path in paths.items()
             ],
-            "segments": list(recording.segment_set.values()),
+            "segments": [
+                answer | dict(zip(columns, row, strict=True))
+                for answer, *row in recording.segment_set.values_list("answer", *columns)
+            ],
         }
     )
 

@@ -12,7 +12,6 @@ from apps.registry.services import choose
 from apps.teams.access import TeamRequest, member_get_or_post, member_post, viewer_get
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
-from webser.engine.recipes import ours
 from webser.engine.sound.pcm import from_pcm16
 
 
@@ -22,20 +21,20 @@ def page(request: TeamRequest) -> HttpResponse:
     if request.method == "POST":
         return redirect(voice.start_teaching(request.membership, model))
     takes = {(take.emotion, take.sentence): take for take in voice.takes_of(request.membership)}
-    lessons = request.team.job_set.filter(
+    taught = request.team.job_set.filter(
         kind="personalise", state=State.DONE, payload__user=request.user.pk
     )
     context = {
         "model": model,
-        "models": request.team.model_set.filter(
-            recipe__in=[recipe.name for recipe in ours.RECIPES]
-        ).values_list("name", flat=True),
+        "models": request.team.model_set.filter(manifest__linear_head=True).values_list(
+            "name", flat=True
+        ),
         "sentences": voice.SENTENCES,
         "rows": [
             (name, [takes.get((name, at)) for at in range(len(voice.SENTENCES))])
             for name in model.manifest["labels"]
         ],
-        "lesson": lessons.first(),
+        "teaching": taught.first(),
     }
     return render(request, "analysis/voice.html", context)
 

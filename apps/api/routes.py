@@ -28,6 +28,7 @@ from apps.teams.access import TeamRequest, named, owned
 from apps.uploads import services as uploads
 from webser.engine.corpora.records import Choices
 from webser.engine.errors import WebserError
+from webser.engine.model.answer import FileAnswer
 from webser.engine.model.classifier import describe_clip
 from webser.engine.parallel import thread_map
 
@@ -57,7 +58,7 @@ api.add_exception_handler(WebserError, refused)
 api.add_exception_handler(PermissionDenied, refused)
 
 
-@api.post("/predict", response=list[s.PredictionOut], tags=["speech"])
+@api.post("/predict", response=list[FileAnswer], tags=["speech"])
 def predict(request: TeamRequest, files: File[list[UploadedFile]], model: str = "") -> Any:
     """The emotion of each clip, for up to 16 MB of clips at a time. Nothing is kept."""
     chosen = registry.choose(request.team, model)
@@ -120,7 +121,7 @@ def list_corpora(request: TeamRequest) -> Any:
 @api.post("/corpora", response=s.JobOut, auth=member, tags=["corpora"])
 def import_corpus(request: TeamRequest, body: s.CorpusIn) -> Any:
     upload = uploads.mine(request.membership, body.upload)
-    choices = Choices(body.fields, body.labels)
+    choices = Choices(body.fields, body.labels, body.plain)
     return corpora.start_import(request.team, upload, name=body.name, add=body.add, choices=choices)
 
 

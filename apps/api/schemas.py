@@ -11,7 +11,7 @@ from apps.analysis.services import segments_of
 from apps.corpora.models import Corpus
 from apps.experiments.models import Run
 from apps.registry.models import Model
-from webser.engine.model.manifest import Text
+from webser.engine.records import Text
 from webser.engine.timeline.stream import Segment
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -55,6 +55,9 @@ class CorpusIn(Schema):
         {}, description="Where the labels are, if the layout is not recognised."
     )
     labels: dict[Text, Text] = Field({}, description="Labels to rename.")
+    plain: bool = Field(
+        False, description="Take every file as plain speech, which counts as neutral."
+    )
 
 
 class CorpusOut(Schema):
@@ -119,14 +122,6 @@ class RunOut(Schema):
     @staticmethod
     def resolve_results(run: Run) -> Any:
         return run.result_set.all()
-
-
-class PredictionOut(Schema):
-    file: str
-    emotion: str | None = Field(description="Null if there is no speech, or an error.")
-    probabilities: dict[str, float]
-    unsure: bool
-    error: str | None
 
 
 class AnalysisIn(Schema):

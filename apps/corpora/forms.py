@@ -14,6 +14,7 @@ ROLES = ("file", "emotion", "speaker", "sex", "start", "end")
 class ImportForm(UploadedForm):
     name = forms.CharField(max_length=100)
     add = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    plain = forms.BooleanField(required=False)
 
 
 class TermsForm(forms.ModelForm):  # type: ignore[type-arg]

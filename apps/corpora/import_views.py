@@ -10,6 +10,7 @@ from apps.jobs.services import retry
 from apps.teams.access import TeamRequest, member_get_or_post, member_post, owned
 from apps.ui.forms import cleaned, posted
 from apps.uploads import services as uploads
+from webser.engine.corpora.records import Choices
 from webser.engine.emotions import EMOTIONS
 
 
@@ -23,8 +24,13 @@ def new(request: TeamRequest) -> HttpResponse:
         )
     values = cleaned(ImportForm(request.POST))
     upload = uploads.mine(request.membership, values.pop("upload"))
+    choices = Choices(plain=values.pop("plain"))
     return JsonResponse(
-        {"next": services.start_import(request.team, upload, **values).get_absolute_url()}
+        {
+            "next": services.start_import(
+                request.team, upload, choices=choices, **values
+            ).get_absolute_url()
+        }
     )
 
 

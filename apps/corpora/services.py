@@ -22,12 +22,13 @@ from webser.engine.corpora.ingest import Sound, copy_key, stored_path
 from webser.engine.corpora.records import Choices, Layout, Limits, Skipped
 from webser.engine.data import clips as engine
 from webser.engine.data.cache import forget
+from webser.engine.data.speakers import Speaker
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
 
 
 def limits() -> Limits:
-    return Limits(settings.MAX_UNPACKED_BYTES, settings.MAX_FILES, settings.MAX_CLIP_SECONDS)
+    return Limits(settings.MAX_UNPACKED_BYTES, settings.MAX_FILES)
 
 
 def _refuse_taken(team: Team, name: str) -> None:
@@ -122,9 +123,19 @@ def engine_clips(corpora: Iterable[Corpus]) -> list[engine.Clip]:
         rows = corpus.clip_set.filter(excluded=False).values_list(
             "digest", "emotion", "name", "speaker", "sex", "pk"
         )
+        speakers = {
+            name: Speaker(origin=origin, name=name) for name in {row[3] for row in rows} - {""}
+        }
         clips += [
             engine.Clip(
-                stored_path(folder, digest), digest, emotion, name, speaker, sex, origin, pk
+                path=stored_path(folder, digest),
+                digest=digest,
+                emotion=emotion,
+                name=name,
+                speaker=speakers.get(speaker),
+                sex=sex,
+                origin=origin,
+                id=pk,
             )
             for digest, emotion, name, speaker, sex, pk in rows
         ]

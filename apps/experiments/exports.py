@@ -91,6 +91,6 @@ def folds_csv(partition: Partition) -> str:
     """A fold file that repeats this split."""
     pairs = zip(partition.clips, partition.fold_of, strict=True)
     rows = sorted(
-        (clip.origin, clip.name, clip.speaker, str(fold or TRAIN_ONLY)) for clip, fold in pairs
+        (clip.origin, clip.name, clip.speaker_name, str(fold or TRAIN_ONLY)) for clip, fold in pairs
     )
     return to_csv([("corpus", "file", "speaker", "fold"), *rows])

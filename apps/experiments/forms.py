@@ -9,8 +9,9 @@ from apps.experiments.spec import RunSpec
 from apps.teams.models import Team
 from apps.ui.forms import posted
 from webser.engine.data.fold_file import read_fold_file
+from webser.engine.data.plain_speech import MAX_CLIPS
 from webser.engine.data.protocols import DEFAULT_FOLDS
-from webser.engine.emotions import ordered
+from webser.engine.emotions import NEUTRAL, ordered
 from webser.engine.recipes import Recipe
 from webser.engine.recipes.settings import SETTINGS
 
@@ -76,6 +77,14 @@ class RunForm(forms.Form):
         self.fields["corpora"] = _checkboxes(names, label="Train on", initial=chosen)
         self.fields["test_corpora"] = _checkboxes(names, label="Also test on", required=False)
         self.fields["emotions"] = _checkboxes(emotions, label="Only these emotions", required=False)
+        if recipe.linear_head:
+            self.fields["plain_corpora"] = _checkboxes(
+                [name for name in names if NEUTRAL in dict(self.summaries[name]["emotions"])],
+                label="Plain speech",
+                required=False,
+                help_text="Other people's everyday talk. From its neutral clips the model learns "
+                "which voices, languages and microphones to ignore.",
+            )
         for name, value in recipe.resolve(cpu_preset=cpu_preset).items():
             self.fields[name] = _setting_field(name, value)
 
@@ -101,6 +110,7 @@ class RunForm(forms.Form):
         folds = {"speakers": min(values["folds"] or speakers, speakers), "random": 1, "corpus": 0}
         settings = {name: values[name] for name in self.recipe.defaults}
         clips = sum(summary["clips"] for summary in summaries)
+        plain = sum(self.summaries[name]["clips"] for name in values.get("plain_corpora") or [])
         return self.recipe.estimate_seconds(
-            settings, clips=clips, fits=folds[values["protocol"]] + 1
+            settings, clips=clips, plain=min(plain, MAX_CLIPS), fits=folds[values["protocol"]] + 1
         )

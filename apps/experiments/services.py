@@ -51,6 +51,7 @@ def start_run(team: Team, spec: RunSpec, *, noise: bytes | None = None, paper: s
     recipe = get_recipe(spec.recipe)
     settings = recipe.resolve(spec.settings, cpu_preset=spec.cpu_preset)
     partition, corpora = spec.partition(team), spec.training_corpora(team)
+    plain = spec.plain_speech(team, partition.clips)
     labels = ordered(clip.emotion for clip in partition.clips)
     for corpus in spec.testing_corpora(team):
         require_known_emotions(labels, dict(corpus.summary["emotions"]))
@@ -76,7 +77,10 @@ def start_run(team: Team, spec: RunSpec, *, noise: bytes | None = None, paper: s
             link=run.get_absolute_url(),
             run=run.pk,
             estimate=recipe.estimate_seconds(
-                settings, clips=len(partition.clips), fits=len(partition.splits) + spec.keep_model
+                settings,
+                clips=len(partition.clips),
+                plain=len(plain),
+                fits=len(partition.splits) + spec.keep_model,
             ),
         )
         run.save()
@@ -186,7 +190,7 @@ def store_result(
             name=clip.name,
             digest=clip.digest,
             origin=clip.origin,
-            speaker=clip.speaker,
+            speaker=clip.speaker_name,
             fold=(folds or {}).get(clip.id, 0),
             truth=clip.emotion,
             predicted=predictions.labels[row.argmax()],

@@ -1,5 +1,6 @@
 """What a run is asked to do. The form, the API and the command all build one of these."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -8,11 +9,17 @@ from apps.corpora.models import Corpus
 from apps.corpora.services import engine_clips
 from apps.teams.access import named
 from apps.teams.models import Team
+from webser.engine.data.clips import Clip
 from webser.engine.data.fold_file import FoldFile
+from webser.engine.data.plain_speech import choose_plain
 from webser.engine.data.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
 from webser.engine.errors import ExperimentError
-from webser.engine.model.manifest import Text
-from webser.engine.recipes import DEFAULT_RECIPE
+from webser.engine.recipes import DEFAULT_RECIPE, get_recipe
+from webser.engine.records import Text
+
+
+def _corpora(team: Team, names: Sequence[str]) -> list[Corpus]:
+    return list(dict.fromkeys(named(team, Corpus, name) for name in names))
 
 
 class RunSpec(BaseModel):
@@ -28,6 +35,10 @@ class RunSpec(BaseModel):
     fold_file: FoldFile | None = None
     test_corpora: list[Text] = Field(
         default=[], description="Further corpora to test the final model on."
+    )
+    plain_corpora: list[Text] = Field(
+        default=[],
+        description="Everyday speech, from which a Whisper recipe learns what to ignore.",
     )
     emotions: list[Text] = Field(default=[], description="The classes to keep. By default, all.")
     settings: dict[str, bool | int | float | str] = {}
@@ -46,10 +57,23 @@ class RunSpec(BaseModel):
             raise ExperimentError(f"{problem['loc'][0]}: {problem['msg']}.") from error
 
     def training_corpora(self, team: Team) -> list[Corpus]:
-        return list(dict.fromkeys(named(team, Corpus, name) for name in self.corpora))
+        return _corpora(team, self.corpora)
 
     def testing_corpora(self, team: Team) -> list[Corpus]:
-        return list(dict.fromkeys(named(team, Corpus, name) for name in self.test_corpora))
+        return _corpora(team, self.test_corpora)
+
+    def plain_speech_corpora(self, team: Team) -> list[Corpus]:
+        return _corpora(team, self.plain_corpora)
+
+    def plain_speech(self, team: Team, labelled: Sequence[Clip]) -> list[Clip]:
+        """The clips of plain speech to learn from beside the labelled ones, if any were asked for."""
+        if not self.plain_corpora:
+            return []
+        if not get_recipe(self.recipe).linear_head:
+            raise ExperimentError(
+                "Only the Whisper recipes learn from plain speech. Choose one of those."
+            )
+        return choose_plain(engine_clips(self.plain_speech_corpora(team)), labelled)
 
     def partition(self, team: Team) -> Partition:
         """The clips and folds, as the corpora stand now."""

@@ -35,7 +35,9 @@ class Model(TeamOwned):
 
     @property
     def trained_on(self) -> str:
-        return " + ".join(source["name"] for source in self.manifest["sources"])
+        return " + ".join(
+            source["name"] for source in self.manifest["sources"] if not source.get("plain")
+        )
 
 
 owns_files(Model)

@@ -28,7 +28,7 @@ def register(team: Team, name: str, classifier: Classifier) -> Model:
         team=team,
         name=free_name(name, taken_names(team)),
         recipe=classifier.manifest.recipe,
-        manifest=classifier.manifest.model_dump(),
+        manifest=classifier.manifest.model_dump(mode="json"),
     )
     model_file.save(classifier, model.path)
     return model

@@ -110,24 +110,21 @@ class Session {
     if (latency >= 0) this.latencies = [...this.latencies.slice(-9), latency];
     const median = this.latencies.toSorted((a, b) => a - b)[this.latencies.length >> 1];
     byId("latency").textContent = median ? `Latency ${Math.round(median)} ms` : "";
-    const values = this.labels.map((label) => message.probabilities[label]);
-    return { ...message, values, start: message.start + this.shift, end: message.end + this.shift };
+    return { ...message, start: message.start + this.shift, end: message.end + this.shift };
   }
 
   // Only what is shown while a segment is open is smoothed. Final segments are the model's own.
   provisional(message, latency) {
     const segment = this.place(message, latency);
     if (segment.start < (this.finals.at(-1)?.end ?? 0)) return;
-    const before = this.open?.start === segment.start ? this.open.values : segment.values;
-    segment.values = segment.values.map(
-      (value, at) => NEW_WEIGHT * value + (1 - NEW_WEIGHT) * before[at],
-    );
-    const best = Math.max(...segment.values);
-    this.open = {
-      ...segment,
-      emotion: this.labels[segment.values.indexOf(best)],
-      unsure: best <= this.unsureBelow,
-    };
+    const before = (this.open?.start === segment.start ? this.open : segment).probabilities;
+    const smoothed = this.labels.map((label) => [
+      label,
+      NEW_WEIGHT * segment.probabilities[label] + (1 - NEW_WEIGHT) * before[label],
+    ]);
+    const [emotion, best] = smoothed.reduce((a, b) => (b[1] > a[1] ? b : a));
+    const probabilities = Object.fromEntries(smoothed);
+    this.open = { ...segment, probabilities, emotion, unsure: best < this.unsureBelow };
     this.present(this.open, "so far");
     if (performance.now() - this.behindAt > 3000) {
       this.behindAt = undefined;
@@ -153,7 +150,7 @@ class Session {
         "span",
         {},
         emotionTag(shownAs(segment), ribbon.colours),
-        ` ${doubt}${percent(Math.max(...segment.values))}`,
+        ` ${doubt}${percent(segment.probabilities[segment.emotion])}`,
       ),
     );
     row.dataset.emotion = segment.emotion;
@@ -166,7 +163,7 @@ class Session {
         emotionTag(shownAs(segment), ribbon.colours),
         segment.unsure ? `perhaps ${segment.emotion}` : remark,
       ],
-      segment.values,
+      segment.probabilities,
     );
     this.redraw();
   }

@@ -10,7 +10,7 @@ export function emotionTag(label, colours) {
 
 export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
 
-// Returns a function that shows a heading and one probability per label.
+// Returns a function that shows a heading and an answer's probabilities, which are by label.
 export function reading(labels, colours) {
   const rows = labels.map((label) => {
     const fill = element("i");
@@ -25,8 +25,9 @@ export function reading(labels, colours) {
   return (heading, probabilities) => {
     byId("now").replaceChildren(...heading);
     rows.forEach(([, bar, figure], at) => {
-      bar.firstChild.style.width = percent(probabilities?.[at] ?? 0);
-      figure.textContent = probabilities ? percent(probabilities[at]) : "";
+      const probability = probabilities?.[labels[at]];
+      bar.firstChild.style.width = percent(probability ?? 0);
+      figure.textContent = probabilities ? percent(probability) : "";
     });
   };
 }

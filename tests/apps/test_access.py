@@ -104,7 +104,14 @@ def things(team, corpus, train, person):
     recording = new_recording(run.model, "call", channels=[0])
     sounds.write(recording.sound_path)
     segment = recording.segment_set.create(
-        start=0, end=1, channel=0, emotion="sad", probabilities=[0, 0, 1], unsure=False
+        start=0,
+        end=1,
+        channel=0,
+        answer={
+            "emotion": "sad",
+            "probabilities": {"neutral": 0, "happy": 0, "sad": 1},
+            "unsure": False,
+        },
     )
     report = Report.objects.create(team=team, title="Report")
     invite(team, V)

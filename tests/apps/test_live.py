@@ -101,8 +101,8 @@ async def test_live_gives_what_the_file_gives_and_keeps_no_audio_unasked(
     await socket.play(talk, pause=0.03)
     live = await socket.hang_up()
     filed = analyze(starter, sounds.write(tmp_path / "a.wav", talk)).segments
-    assert [{key: message[key] for key in vars(filed[0])} for message in live] == [
-        vars(s) for s in filed
+    assert [{key: message[key] for key in filed[0].model_dump()} for message in live] == [
+        s.model_dump() for s in filed
     ]
     assert "provisional" in {message["type"] for message in socket.training_digests}
     recording = await team.recording_set.aget()

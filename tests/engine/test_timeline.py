@@ -134,8 +134,22 @@ def test_an_hour_of_telephone_sound_takes_the_memory_of_six_minutes(starter, act
 
 
 SEGMENTS = [
-    Segment(0.5, 2.0, 0, "=1+1", {"=1+1": 0.75, '<b>"x"': 0.25}, False),
-    Segment(3_601.25, 3_602.0, 1, '<b>"x"', {"=1+1": 0.5, '<b>"x"': 0.5}, True),
+    Segment(
+        start=0.5,
+        end=2.0,
+        channel=0,
+        emotion="=1+1",
+        probabilities={"=1+1": 0.75, '<b>"x"': 0.25},
+        unsure=False,
+    ),
+    Segment(
+        start=3_601.25,
+        end=3_602.0,
+        channel=1,
+        emotion='<b>"x"',
+        probabilities={"=1+1": 0.5, '<b>"x"': 0.5},
+        unsure=True,
+    ),
 ]
 
 

@@ -44,7 +44,7 @@ def test_from_the_first_account_to_the_microphone(install, starter, acted, tmp_p
         page.get_by_role("button", name="Stop").click()
         page.get_by_role("link", name="open it").wait_for()
         # The fake microphone plays in a loop, and may be part of the way through when listening starts.
-        assert set(browser.training_digests(page)) == set(SPOKEN)
+        assert set(browser.heard(page)) == set(SPOKEN)
         page.get_by_role("link", name="open it").click()
         expect(page.locator("#bars .bar")).to_have_count(3)
 

@@ -45,7 +45,7 @@ def test_the_live_page_outlasts_a_server_restart_and_a_recording_plays(
         expect(page.locator("#log li").nth(1)).to_be_attached()
         site.server.kill()
         expect(page.locator("#status")).to_contain_text("Reconnecting")
-        before = len(browser.training_digests(page))
+        before = len(browser.heard(page))
         site.serve()
         expect(page.locator("#log li").nth(before)).to_be_attached()
         browser.go(page, "Recordings")

@@ -26,6 +26,9 @@ from webser.engine.errors import WebserError
     metavar="OLD=NEW",
     help="Rename a label, or with OLD= leave it out.",
 )
+@click.option(
+    "--plain", is_flag=True, help="Take every file as plain speech, which counts as neutral."
+)
 @team_option
 @json_option
 def import_corpus(
@@ -34,6 +37,7 @@ def import_corpus(
     add: bool,
     fields: tuple[str, ...],
     labels: tuple[str, ...],
+    plain: bool,
     team_name: str | None,
     as_json: bool,
 ) -> None:
@@ -45,7 +49,7 @@ def import_corpus(
     from webser.cli.following import run_here
     from webser.engine.corpora.records import Choices
 
-    choices = Choices(pairs(fields, "--field"), pairs(labels, "--label"))
+    choices = Choices(pairs(fields, "--field"), pairs(labels, "--label"), plain)
     job = run_here(lambda: start_import(team, path, name=name, add=add, choices=choices))
     if job.state == State.ASKING:
         cancel(job)

@@ -24,7 +24,7 @@ class _ManyCorpora(click.Command):
         for arg in args:
             listing = (
                 len(spread) > 2
-                and spread[-2] in ("--corpus", "--test")
+                and spread[-2] in ("--corpus", "--plain", "--test")
                 and not args[0].startswith("-")
             )
             spread += [spread[-2], arg] if listing and not arg.startswith("-") else [arg]
@@ -70,6 +70,13 @@ def _show_results(job: "Job", as_json: bool) -> None:
     required=True,
     metavar="NAME…",
     help="The corpora to train on.",
+)
+@click.option(
+    "--plain",
+    "plain_corpora",
+    multiple=True,
+    metavar="NAME…",
+    help="Everyday speech, from which a Whisper recipe learns what to ignore.",
 )
 @click.option("--name", default="", help="The model's name. By default, the recipe's.")
 @click.option(

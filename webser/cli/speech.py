@@ -2,12 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from webser.cli.common import existing_file, json_option, model_option, open_team, show, team_option
 from webser.engine.errors import AudioError, WebserError
+
+if TYPE_CHECKING:
+    from webser.engine.model.answer import FileAnswer
 
 
 @click.command()
@@ -27,7 +30,7 @@ def predict(
 
     classifier, meter = classifier_of(choose(team, model_name)), Meter()
     classifier.pipeline.front_end.prepare(meter)
-    answers: list[dict[str, Any]] = []
+    answers = []
     for answer in (thread_map if len(files) > 1 else map)(
         lambda file: describe_clip(classifier, file, file), files
     ):
@@ -36,18 +39,20 @@ def predict(
             meter("Listening", len(answers) / len(files))
     meter.clear()
     show(
-        answers, "\n".join(f"{answer['file']}: {_in_words(answer)}" for answer in answers), as_json
+        [answer.model_dump() for answer in answers],
+        "\n".join(f"{answer.file}: {_in_words(answer)}" for answer in answers),
+        as_json,
     )
-    if failed := [answer for answer in answers if answer["error"]]:
+    if failed := [answer for answer in answers if answer.error]:
         more = f" {len(failed) - 1} more files failed too." if len(failed) > 1 else ""
-        raise AudioError(f"{failed[0]['file']}: {failed[0]['error']}{more}")
+        raise AudioError(f"{failed[0].file}: {failed[0].error}{more}")
 
 
-def _in_words(answer: dict[str, Any]) -> str:
-    if answer["emotion"] is None:
-        return str(answer["error"] or "no speech")
-    doubt = ", unsure" if answer["unsure"] else ""
-    return f"{answer['emotion']} ({answer['probabilities'][answer['emotion']]:.0%}{doubt})"
+def _in_words(answer: "FileAnswer") -> str:
+    if answer.emotion is None:
+        return answer.error or "no speech"
+    doubt = ", unsure" if answer.unsure else ""
+    return f"{answer.emotion} ({answer.confidence:.0%}{doubt})"
 
 
 @click.command()

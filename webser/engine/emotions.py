@@ -16,6 +16,7 @@ _SPELLINGS = {
     "surprise": "surprised, sur, ps, pleasant surprise, pleasant surprised",
     "boredom": "bored, bor",
 }
+NEUTRAL = "neutral"
 EMOTIONS = tuple(_SPELLINGS)
 EKMAN = tuple(name for name in EMOTIONS if name not in ("calm", "boredom"))
 """The seven classes of the EmoRec2 paper."""

@@ -2,11 +2,14 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
+
+from webser.engine.progress import Progress
 
 
 def home() -> Path:
@@ -24,3 +27,18 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def make_once(path: Path, make: Callable[[], bytes], progress: Progress) -> None:
+    """Write `path` unless it exists. Of several processes that want it, one makes it and the rest wait."""
+    # The lock lets the scratch file have one name, so that what a kill leaves is written over.
+    scratch = path.with_suffix(".part")
+    while not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(path.with_suffix(".lock"), timeout=0.5):
+                if not path.exists():
+                    scratch.write_bytes(make())
+                    scratch.replace(path)
+        except Timeout:
+            progress("Waiting for another job's download", 0)

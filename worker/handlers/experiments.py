@@ -41,10 +41,15 @@ class _Curves:
             self._stored_at = time.monotonic()
 
 
-def _with_card(classifier: Classifier, corpora: list[Corpus], results: list[Result]) -> Classifier:
+def _with_card(
+    classifier: Classifier, corpora: list[Corpus], plain: list[Corpus], results: list[Result]
+) -> Classifier:
     """Write the terms of its training data, and its scores, into a classifier's manifest."""
     return classifier.amended(
-        sources=[Source(name=c.name, licence=c.licence, credit=c.source) for c in corpora],
+        sources=[
+            Source(name=c.name, licence=c.licence, credit=c.source, plain=c not in corpora)
+            for c in dict.fromkeys(corpora + plain)
+        ],
         scores=[
             Score(
                 tested_on=r.tested_on[:500],
@@ -65,7 +70,12 @@ def train(lease: Lease) -> None:
     others, partition = spec.testing_corpora(job.team), spec.partition(job.team)
     noises = [noise_clip(run.noise_path)] if run.noise_path.exists() else []
     plan = Plan(
-        get_recipe(spec.recipe), spec.settings, spec.seed, noises, partition.kind != "random"
+        get_recipe(spec.recipe),
+        spec.settings,
+        seed=spec.seed,
+        noises=noises,
+        validate_by_speaker=partition.kind != "random",
+        plain=spec.plain_speech(job.team, partition.clips),
     )
     stresses = tuple(STRESSES) if spec.stress else ()
     experiment = Experiment(
@@ -87,7 +97,8 @@ def _store(
     """Keep all that a run found, and give its results' ids."""
     # These raise if the run or a corpus was deleted meanwhile, so that no model comes of it.
     run.refresh_from_db(fields=["name"])
-    corpora = RunSpec(**run.spec).training_corpora(run.team)
+    spec = RunSpec(**run.spec)
+    corpora, plain = spec.training_corpora(run.team), spec.plain_speech_corpora(run.team)
     folds = {clip.id: fold for clip, fold in zip(partition.clips, partition.fold_of, strict=True)}
     results = [
         store_result(predictions, corpora, run, stress=stress, folds=folds)
@@ -99,7 +110,9 @@ def _store(
         run.folds_path.write_bytes(folds_csv(partition).encode())
     # The model's file is written last, so that a failure above leaves none behind.
     if outcome.classifier:
-        run.model = register(run.team, run.name, _with_card(outcome.classifier, corpora, results))
+        run.model = register(
+            run.team, run.name, _with_card(outcome.classifier, corpora, plain, results)
+        )
         run.result_set.update(model=run.model)
     run.save(update_fields=["model", "curves", "warnings"])
     return [result.pk for result in results]

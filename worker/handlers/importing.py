@@ -16,7 +16,7 @@ from webser.engine.corpora.files import MEDIA_SUFFIXES
 from webser.engine.corpora.ingest import Sound, ingest
 from webser.engine.corpora.records import Choices, Listing, UnclearLayoutError
 from webser.engine.corpora.survey import survey
-from webser.engine.data.protocols import require_classes
+from webser.engine.data.protocols import require_few_labels
 from webser.engine.emotions import ordered
 from webser.engine.errors import CorpusError, WebserError
 from webser.engine.progress import within
@@ -78,7 +78,7 @@ def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
         if not sounds:
             raise CorpusError("None of the files gave a new clip.")
         if not corpus:
-            require_classes(ordered(sound.entry.emotion for sound in sounds))
+            require_few_labels(ordered(sound.entry.emotion for sound in sounds))
     except WebserError as error:
         why = (
             f" Skipped: {len(skipped):,}, such as “{skipped[-1].file}”. {skipped[-1].reason}"

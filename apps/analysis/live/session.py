@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -102,11 +101,17 @@ class Session:
             await self._send({"type": "behind"})
             return
         offset = self.journal.offset if self.journal else 0
-        segment = replace(segment, start=segment.start + offset, end=segment.end + offset)
+        segment = segment.model_copy(
+            update={"start": segment.start + offset, "end": segment.end + offset}
+        )
         if final:
             self._unsaved.append(segment)
         await self._send(
-            {"type": "segment" if final else "provisional", "samples": received, **vars(segment)}
+            {
+                "type": "segment" if final else "provisional",
+                "samples": received,
+                **segment.model_dump(),
+            }
         )
 
     async def save(self, *, last: bool = False) -> None:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from webser.engine.corpora.labels import Fields, make_entry, preview
 from webser.engine.corpora.records import Entry, Layout, Skipped, UnclearLayoutError
-from webser.engine.emotions import EMOTIONS, emotion_name
+from webser.engine.emotions import EMOTIONS, NEUTRAL, emotion_name
 from webser.engine.text import tidy
 
 LAYOUT = Layout("folders", "Folders and file names")
@@ -45,12 +45,17 @@ def _recognise(values: dict[str, list[str]]) -> dict[str, str]:
     return roles
 
 
-def read_paths(files: Sequence[str], chosen: Fields) -> list[Entry | Skipped]:
-    """Label each file by its path, or ask when the paths leave room for doubt."""
+def _checked_values(files: Sequence[str], chosen: Fields) -> dict[str, list[str]]:
     values = preview(map(path_fields, files))
-    roles = _recognise(values) | dict(chosen)
     if missing := [name for name in chosen.values() if name and name not in values]:
         raise UnclearLayoutError(f"The paths have no “{missing[0]}”.", values, {})
+    return values
+
+
+def read_paths(files: Sequence[str], chosen: Fields) -> list[Entry | Skipped]:
+    """Label each file by its path, or ask when the paths leave room for doubt."""
+    values = _checked_values(files, chosen)
+    roles = _recognise(values) | dict(chosen)
     if not roles.get("emotion"):
         raise UnclearLayoutError(
             "Neither a label sheet nor the file names show clearly where the emotion is.",
@@ -72,3 +77,12 @@ def read_paths(files: Sequence[str], chosen: Fields) -> list[Entry | Skipped]:
             roles,
         )
     return [make_entry(file, path_fields(file), roles, "Its path") for file in files]
+
+
+def read_plain(files: Sequence[str], chosen: Fields) -> list[Entry | Skipped]:
+    """Every file as neutral. Its speaker is known only where the paths, or the user, say so."""
+    roles = _recognise(_checked_values(files, chosen)) | dict(chosen) | {"emotion": "plain"}
+    return [
+        make_entry(file, path_fields(file) | {"plain": NEUTRAL}, roles, "Its path")
+        for file in files
+    ]

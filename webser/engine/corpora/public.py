@@ -1,14 +1,18 @@
 """The public corpora, each of which spells its labels out in its file names.
 
+Nobody labelled LibriSpeech or Common Voice. They are plain speech, which is taken to be neutral.
+
 A reader takes a file's path and gives its emotion, speaker and sex, or `None` if the name is foreign.
 """
 
+import csv
 import re
-from collections.abc import Callable
-from pathlib import PurePosixPath
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
 
 from webser.engine.corpora.records import Layout
-from webser.engine.emotions import EMOTIONS, emotion_name
+from webser.engine.emotions import EMOTIONS, NEUTRAL, emotion_name
+from webser.engine.text import tidy
 
 Labels = tuple[str, str, str]
 
@@ -60,6 +64,29 @@ def _crema_d(path: PurePosixPath) -> Labels | None:
     return None
 
 
+def _librispeech(path: PurePosixPath) -> Labels | None:
+    found = _match(r"(\d+)-\d+-\d{4}", path.stem)
+    return (NEUTRAL, found[1], "") if found and path.suffix.lower() == ".flac" else None
+
+
+def _common_voice(path: PurePosixPath) -> Labels | None:
+    """Its speakers are not in the names, but in its sheets: see `common_voice_speakers`."""
+    return (NEUTRAL, "", "") if _match(r"common_voice_[a-z-]+_\d+", path.stem) else None
+
+
+def common_voice_speakers(root: Path, sheets: Iterable[str]) -> dict[str, str]:
+    """The start of the `client_id` of each file's name."""
+    speakers = {}
+    for sheet in (name for name in sheets if name.endswith(".tsv")):
+        with (root / sheet).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            # Its sentences hold unpaired quotation marks.
+            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+                if row.get("path") and row.get("client_id"):
+                    speakers[PurePosixPath(row["path"]).stem] = tidy(row["client_id"][:16])
+    return speakers
+
+
+COMMON_VOICE = Layout("common-voice", "Common Voice", "CC0 1.0", "", "Mozilla and its volunteers")
 READERS: dict[Layout, Callable[[PurePosixPath], Labels | None]] = {
     Layout("ravdess", "RAVDESS", "CC BY-NC-SA 4.0", "English", "Livingstone and Russo"): _ravdess,
     Layout(
@@ -73,6 +100,12 @@ READERS: dict[Layout, Callable[[PurePosixPath], Labels | None]] = {
     Layout(
         "savee", "SAVEE", "Research use; no redistribution", "English", "University of Surrey"
     ): _savee,
-    Layout("crema-d", "CREMA-D", "ODbL 1.0", "English", "Cao et al."): _crema_d,
+    Layout(
+        "crema-d", "CREMA-D", "ODbL 1.0", "English", "Cao, Cooper, Keutmann, Gur, Nenkova and Verma"
+    ): _crema_d,
+    Layout(
+        "librispeech", "LibriSpeech", "CC BY 4.0", "English", "Panayotov, Chen, Povey and Khudanpur"
+    ): _librispeech,
+    COMMON_VOICE: _common_voice,
 }
 PUBLIC_KEYS = frozenset(layout.key for layout in READERS)

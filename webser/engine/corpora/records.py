@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from webser.engine.errors import CorpusError
+from webser.engine.limits import max_clip_seconds
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Limits:
 
     unpacked_bytes: int = 200 * 10**9
     files: int = 1_000_000
-    clip_seconds: float = 300
+    clip_seconds: float = field(default_factory=max_clip_seconds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +58,13 @@ class Choices:
 
     `fields` maps a role (file, emotion, speaker, sex, start, end) to a column's header or to a part
     of the path, such as `folder 1` or `part 2`; an empty value says that there is none. `labels`
-    renames labels, and a label renamed to nothing is left out.
+    renames labels, and a label renamed to nothing is left out. With `plain`, every file is
+    plain speech, which counts as neutral.
     """
 
     fields: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    plain: bool = False
 
 
 class UnclearLayoutError(CorpusError):

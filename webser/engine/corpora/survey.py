@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from webser.engine.corpora import label_sheet, paths
 from webser.engine.corpora.files import Files, find_files
-from webser.engine.corpora.public import READERS
+from webser.engine.corpora.public import COMMON_VOICE, READERS, common_voice_speakers
 from webser.engine.corpora.records import Choices, Entry, Layout, Limits, Listing, Skipped
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
@@ -43,19 +43,24 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
 def _read(root: Path, files: Files, choices: Choices) -> tuple[Layout, Items]:
     """A sheet with emotions is the user's own word, so it outranks what the names seem to say."""
     chosen = choices.fields
+    if choices.plain:
+        # A public corpus still brings its own speakers, labels and terms.
+        public = None if chosen else _read_public(root, files)
+        return public or (paths.LAYOUT, paths.read_plain(files.audio, chosen))
     if paths.is_path_field(chosen.get("emotion", "")) and all(
         paths.is_path_field(name) for role, name in chosen.items() if name and role != "file"
     ):
         return paths.LAYOUT, paths.read_paths(files.audio, {**chosen, "file": ""})
     sheets = label_sheet.LabelSheets(root, files.sheets, files.audio)
-    if not (sheets.give_emotions or chosen) and (public := _read_public(files.audio)):
+    if not (sheets.give_emotions or chosen) and (public := _read_public(root, files)):
         return public
     if sheets.sheets:
         return label_sheet.LAYOUT, sheets.read(chosen)
     return paths.LAYOUT, paths.read_paths(files.audio, chosen)
 
 
-def _read_public(audio: Sequence[str]) -> tuple[Layout, Items] | None:
+def _read_public(root: Path, files: Files) -> tuple[Layout, Items] | None:
+    audio = files.audio
     names = [PurePosixPath(file) for file in audio]
     read = {layout: [reader(name) for name in names] for layout, reader in READERS.items()}
     counts = Counter({layout: sum(map(bool, labels)) for layout, labels in read.items()})
@@ -68,9 +73,12 @@ def _read_public(audio: Sequence[str]) -> tuple[Layout, Items] | None:
             "a run can then train on both."
         )
     foreign = f"Its name does not follow the pattern of {layout.title}."
+    speakers = common_voice_speakers(root, files.sheets) if layout == COMMON_VOICE else {}
     return layout, [
-        Entry(file, *labels) if labels else Skipped(file, foreign)
-        for file, labels in zip(audio, read[layout], strict=True)
+        Entry(file, labels[0], speakers.get(name.stem, labels[1]), labels[2])
+        if labels
+        else Skipped(file, foreign)
+        for file, name, labels in zip(audio, names, read[layout], strict=True)
     ]
 
 

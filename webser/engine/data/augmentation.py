@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from webser.engine.arrays import Floats
 from webser.engine.data.clips import Clip
+from webser.engine.data.speakers import Speaker
 from webser.engine.sound.audio import read_audio
 from webser.engine.sound.effects import EFFECTS
 
@@ -24,6 +25,13 @@ ROBUST_EFFECTS = (
     ("larger speaker", "loud street"),
 )
 """Our own four. Each changes the voice as well, which is what keeps unseen corpora from suffering."""
+_CONDITIONS = (
+    ("", "smaller speaker", "larger speaker"),
+    ("", "", "", "room", "room"),
+    ("", "", "", "", "loud babble", "loud babble", "loud street", "white noise"),
+    ("", "microphone", "microphone", "microphone", "telephone"),
+)
+"""A voice, a room, a background and a line, each drawn from its row. An empty name changes nothing."""
 STRESSES = {
     "telephone": "Telephone line (8 kHz μ-law)",
     "noise": "Noise at 10 dB",
@@ -75,7 +83,7 @@ def _pick(clip: Clip, pool: Sequence[Clip], count: int, seed: int) -> tuple[Clip
     """Some of the pool chosen by the clip and the seed alone, in other voices if it has any."""
     rng = np.random.default_rng([seed, *clip.digest.encode()])
     drawn = [pool[at] for at in rng.integers(len(pool), size=8 * count)] if pool else []
-    others = [other for other in drawn if not clip.voice or other.voice != clip.voice]
+    others = [other for other in drawn if not clip.speaker or other.speaker != clip.speaker]
     return tuple((others or drawn)[:count])
 
 
@@ -100,22 +108,83 @@ def emorec2_variants(
     return variants
 
 
-def robust_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
-    """The Whisper recipes' training set. `clips` must be the training part, as babble comes from it.
+def _own_babble(clips: Sequence[Clip], seed: int) -> Callable[[Clip], tuple[Clip, ...]]:
+    """Babble from each clip's own speaker, so that it is the same, and cached, in every fold."""
+    by_speaker: dict[Speaker | None, list[Clip]] = defaultdict(list)
+    for clip in clips:
+        by_speaker[clip.speaker].append(clip)
+    return lambda clip: _pick(clip, by_speaker[clip.speaker], _BABBLERS, seed)
 
-    Babble is made of the clip's own speaker, so that it is the same, and cached, in every fold.
-    """
-    by_voice: dict[str, list[Clip]] = defaultdict(list)
-    for clip in clips:
-        by_voice[clip.voice].append(clip)
-    variants = []
-    for clip in clips:
-        sounds = {"loud babble": _pick(clip, by_voice[clip.voice], _BABBLERS, seed)}
-        variants += [
-            Variant(clip),
-            *(Variant(clip, e, sounds.get(e[-1], ()), seed) for e in ROBUST_EFFECTS),
-        ]
-    return variants
+
+def _altered(
+    clip: Clip, effects: tuple[str, ...], babble: Callable[[Clip], tuple[Clip, ...]], seed: int
+) -> Variant:
+    return Variant(clip, effects, babble(clip) if "loud babble" in effects else (), seed)
+
+
+def robust_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
+    """Each clip and four altered copies. `clips` must be the training part, as babble comes from it."""
+    babble = _own_babble(clips, seed)
+    return [
+        variant
+        for clip in clips
+        for variant in (Variant(clip), *(_altered(clip, e, babble, seed) for e in ROBUST_EFFECTS))
+    ]
+
+
+def _any_conditions(clip: Clip, seed: int) -> tuple[str, ...]:
+    rng = np.random.default_rng([seed, *clip.digest.encode()])
+    drawn = (step[rng.integers(len(step))] for step in _CONDITIONS)
+    return tuple(filter(None, drawn)) or ("microphone",)
+
+
+def paired_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
+    """Each clip, and one copy in conditions of its own. `clips` must be the training part."""
+    babble = _own_babble(clips, seed)
+    return [
+        variant
+        for clip in clips
+        for variant in (Variant(clip), _altered(clip, _any_conditions(clip, seed), babble, seed))
+    ]
+
+
+def plain_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
+    """An excerpt of each clip of plain speech. About half are in conditions of their own."""
+    return [
+        _altered(
+            clip,
+            ("excerpt", *(_any_conditions(clip, seed) if int(clip.digest, 16) % 2 else ())),
+            lambda clip: _pick(clip, clips, _BABBLERS, seed),
+            seed,
+        )
+        for clip in clips
+    ]
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    copies: int
+    """How many variants each clip gives, itself included."""
+    variants: Callable[[Sequence[Clip], Sequence[Clip], int], list[Variant]]
+    """From training clips, noise recordings and a seed."""
+
+
+_BY_SETTING = {
+    "augment": Augmentation(
+        1 + len(EMOREC2_EFFECTS),
+        lambda clips, noises, seed: emorec2_variants(clips, noises=noises, seed=seed),
+    ),
+    "robust": Augmentation(
+        1 + len(ROBUST_EFFECTS), lambda clips, _, seed: robust_variants(clips, seed=seed)
+    ),
+    "altered_copy": Augmentation(2, lambda clips, _, seed: paired_variants(clips, seed=seed)),
+}
+_NONE = Augmentation(1, lambda clips, *_: [Variant(clip) for clip in clips])
+
+
+def augmentation_of(settings: Mapping[str, object]) -> Augmentation:
+    """The one that a recipe's settings switch on."""
+    return next((each for name, each in _BY_SETTING.items() if settings.get(name)), _NONE)
 
 
 def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ()) -> list[Variant]:
@@ -123,10 +192,7 @@ def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ())
 
     The noise is one of `noises` or, without any, the babble of other speakers among the clips.
     """
-    if not stress:
-        return [Variant(clip) for clip in clips]
-    pool, count = (noises, 1) if noises else (clips, _BABBLERS)
-    return [
-        Variant(clip, (stress,), _pick(clip, pool, count, 0) if stress == "noise" else ())
-        for clip in clips
-    ]
+    if stress != "noise":
+        return [Variant(clip, (stress,) if stress else ()) for clip in clips]
+    effect, pool, count = ("noise", noises, 1) if noises else ("babble", clips, _BABBLERS)
+    return [Variant(clip, (effect,), _pick(clip, pool, count, 0)) for clip in clips]

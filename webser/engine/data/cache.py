@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from webser.engine.storage import atomic, home
 
+Pieces = list[tuple[int, NDArray[Any]]]
+"""The length in samples, and the features, of each piece of one sound."""
+
 
 def root() -> Path:
     return home() / "cache" / "features"
@@ -21,17 +24,19 @@ def entry_path(pipeline: str, key: str) -> Path:
     return root() / pipeline / key[:2] / f"{key}.npy"
 
 
-def recall(path: Path) -> NDArray[Any] | None:
+def recall(path: Path) -> Pieces | None:
     try:
-        features: NDArray[Any] = np.load(path)
+        with path.open("rb") as file:
+            return [(length, np.load(file)) for length in np.load(file).tolist()]
     except (OSError, ValueError, EOFError):  # Not cached, or cut short by a power failure.
         return None
-    return features
 
 
-def store(path: Path, features: NDArray[Any]) -> None:
+def store(path: Path, pieces: Pieces) -> None:
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.save(file, features)
+        np.save(file, [length for length, _ in pieces])
+        for _, features in pieces:
+            np.save(file, features)
 
 
 def forget(digests: Collection[str]) -> None:

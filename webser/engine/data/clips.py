@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from webser.engine.data.speakers import Speaker
+
 
 @dataclass(frozen=True, slots=True)
 class Clip:
@@ -11,15 +13,13 @@ class Clip:
     """A hash of the decoded sound: equal for twins, whatever their names and containers."""
     emotion: str
     name: str = ""
-    speaker: str = ""
-    """Empty when unknown."""
+    speaker: Speaker | None = None
     sex: str = ""
     origin: str = ""
-    """Within what `speaker` is unique: a public corpus's layout, or else the corpus's name."""
+    """The public corpus's layout, or else the corpus's name."""
     id: int = 0
     """The caller's own key, passed through untouched."""
 
     @property
-    def voice(self) -> str:
-        """The speaker's identity across corpora, or empty when unknown."""
-        return f"{self.origin}/{self.speaker}" if self.speaker else ""
+    def speaker_name(self) -> str:
+        return self.speaker.name if self.speaker else ""

@@ -33,7 +33,7 @@ class FoldFile:
         folds = []
         missing: dict[str, None] = {}
         for clip in clips:
-            name = clip.speaker if self.by == "speaker" else clip.name
+            name = clip.speaker_name if self.by == "speaker" else clip.name
             key = _key(name)
             fold = fold_of.get((_key(clip.origin), key), fold_of.get(("", key)))
             if fold is None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from webser.engine.data.clips import Clip
 from webser.engine.data.fold_file import FoldFile
@@ -31,18 +32,23 @@ class Partition:
     notes: list[str]
 
 
-def require_classes(emotions: Sequence[str]) -> None:
-    """Refuse labels from which no classifier can be learnt."""
-    if len(emotions) < 2:
-        found = f"Every clip is “{emotions[0]}”" if emotions else "No clip is left"
-        raise ExperimentError(
-            f"{found}, and a model needs at least two emotions. Add clips of another."
-        )
+def require_few_labels(emotions: Sequence[str]) -> None:
+    """Refuse labels that can hardly be emotions."""
     if len(emotions) > MAX_CLASSES:
         raise ExperimentError(
             f"There are {len(emotions):,} different labels, such as “{emotions[-1]}”. "
             "Check that the right column is read as the emotion."
         )
+
+
+def require_classes(emotions: Sequence[str]) -> None:
+    """Refuse labels from which no classifier can be learnt."""
+    if len(emotions) < 2:
+        found = f"Every clip is “{emotions[0]}”" if emotions else "No clip is left"
+        raise ExperimentError(
+            f"{found}, and a model needs at least two emotions. Add a corpus or clips of another."
+        )
+    require_few_labels(emotions)
 
 
 def keep_emotions(clips: Sequence[Clip], emotions: Sequence[str]) -> list[Clip]:
@@ -84,16 +90,16 @@ def partition(
 
 
 def _sharing_note(clips: Sequence[Clip]) -> str:
-    if not all(clip.voice for clip in clips):
+    if not all(clip.speaker for clip in clips):
         return "Some clips name no speaker, so speakers may be shared between training and test."
-    if speaker_predicts_label(Counter((clip.voice, clip.emotion) for clip in clips)):
+    if speaker_predicts_label(Counter((clip.speaker, clip.emotion) for clip in clips)):
         return "Each speaker has nearly one emotion only, so this split measures the speaker."
     return "The same speakers are in training and test. Expect less on new voices."
 
 
-def speaker_predicts_label(counts: Counter[tuple[str, str]]) -> bool:
+def speaker_predicts_label(counts: Counter[tuple[Any, str]]) -> bool:
     """Whether knowing the speaker gives away the emotion. `counts` is clips per (speaker, emotion)."""
-    commonest: Counter[str] = Counter()
+    commonest: Counter[Any] = Counter()
     overall: Counter[str] = Counter()
     for (speaker, emotion), count in counts.items():
         commonest[speaker] = max(commonest[speaker], count)

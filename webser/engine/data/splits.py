@@ -1,15 +1,15 @@
 """Dividing clips into training and test parts. Nothing is fitted or augmented before this."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from webser.engine.corpora.public import PUBLIC_KEYS
 from webser.engine.data.clips import Clip
+from webser.engine.data.speakers import Speaker
 from webser.engine.errors import ExperimentError
-from webser.engine.text import loose_key
 
 
 @dataclass(frozen=True)
@@ -20,25 +20,28 @@ class Split:
     test: list[int]
 
 
+def speakers_of(clips: Iterable[Clip]) -> set[Speaker]:
+    return {clip.speaker for clip in clips if clip.speaker}
+
+
 def knows_speakers(clips: Sequence[Clip]) -> bool:
-    """Whether the clips can be split so that no voice is on both sides."""
-    people = {person(clip.voice) for clip in clips}
-    return "" not in people and len(people) > 1
+    """Whether the clips can be split so that nobody is on both sides."""
+    return all(clip.speaker for clip in clips) and len(speakers_of(clips)) > 1
 
 
-def person(voice: str) -> str:
-    """Equal for voices that may be one person: a team's own corpora often share their speakers."""
-    origin, _, speaker = voice.rpartition("/")
-    return voice if origin in PUBLIC_KEYS else loose_key(speaker)
+def groups_of(clips: Sequence[Clip]) -> list[Hashable]:
+    """What must stay together in any split: each clip's speaker or, failing that, its sound."""
+    by_speaker = knows_speakers(clips)
+    return [clip.speaker if by_speaker else clip.digest for clip in clips]
 
 
-def deal(groups: Sequence[Hashable], strata: Sequence[str], *, folds: int, seed: int) -> list[int]:
+def deal(groups: Sequence[Any], strata: Sequence[str], *, folds: int, seed: int) -> list[int]:
     """Give each item a fold, keeping groups whole and spreading each stratum evenly.
 
     A group's stratum is that of its first item. There are fewer folds if there are fewer groups.
     """
     stratum_of = dict(zip(reversed(groups), reversed(strata), strict=True))
-    distinct = sorted(stratum_of, key=str)
+    distinct = sorted(stratum_of)
     shuffled = [distinct[at] for at in np.random.default_rng(seed).permutation(len(distinct))]
     dealt = sorted(shuffled, key=stratum_of.__getitem__)
     fold_of = {group: at % folds + 1 for at, group in enumerate(dealt)}
@@ -48,7 +51,7 @@ def deal(groups: Sequence[Hashable], strata: Sequence[str], *, folds: int, seed:
 def speaker_folds(clips: Sequence[Clip], *, folds: int, seed: int) -> list[int]:
     """Whole speakers per fold, with the corpora and the sexes spread evenly."""
     strata = [f"{clip.origin}/{clip.sex}" for clip in clips]
-    return deal([person(clip.voice) for clip in clips], strata, folds=folds, seed=seed)
+    return deal([clip.speaker for clip in clips], strata, folds=folds, seed=seed)
 
 
 def random_folds(clips: Sequence[Clip], *, folds: int, seed: int) -> list[int]:
@@ -77,19 +80,17 @@ def make_splits(clips: Sequence[Clip], fold_of: Sequence[int]) -> dict[int, Spli
 
 
 def shares_speakers(clips: Sequence[Clip], splits: Mapping[int, Split]) -> bool:
-    """Whether any test voice is, or for lack of names may be, among its training voices."""
+    """Whether any test speaker is, or for lack of names may be, among its training speakers."""
     return not knows_speakers(clips) or any(
-        {clips[at].voice for at in split.test} & {clips[at].voice for at in split.train}
+        speakers_of(clips[at] for at in split.test) & speakers_of(clips[at] for at in split.train)
         for split in splits.values()
     )
 
 
 def validation_split(clips: Sequence[Clip], *, by_speaker: bool, seed: int) -> Split | None:
     """About an eighth of a training part, to choose the epoch by. `None` if it cannot be spared."""
-    enough_voices = (
-        by_speaker and knows_speakers(clips) and len({person(c.voice) for c in clips}) > 2
-    )
-    fold_of = (speaker_folds if enough_voices else random_folds)(clips, folds=8, seed=seed)
+    enough_speakers = by_speaker and knows_speakers(clips) and len(speakers_of(clips)) > 2
+    fold_of = (speaker_folds if enough_speakers else random_folds)(clips, folds=8, seed=seed)
     held = Counter(clip.emotion for clip, fold in zip(clips, fold_of, strict=True) if fold == 1)
     totals = Counter(clip.emotion for clip in clips)
     if any(held[emotion] == total for emotion, total in totals.items()):

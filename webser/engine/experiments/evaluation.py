@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from webser.engine.arrays import Floats
+from webser.engine.arrays import Floats, Ints
 from webser.engine.data.augmentation import stressed
 from webser.engine.data.clips import Clip
 from webser.engine.data.extraction import extract
-from webser.engine.data.splits import person
+from webser.engine.data.speakers import captions
+from webser.engine.data.splits import speakers_of
 from webser.engine.emotions import ordered
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments import metrics
@@ -40,16 +41,15 @@ class Predictions:
     """Clips per emotion that the model does not know."""
 
     @property
-    def truth(self) -> metrics.Ints:
+    def truth(self) -> Ints:
         return np.array([self.labels.index(clip.emotion) for clip in self.clips])
 
     def scores(self) -> dict[str, Any]:
-        one_origin = len({clip.origin for clip in self.clips}) == 1
         return metrics.score(
             self.labels,
             self.truth,
             self.probabilities,
-            speakers=[clip.speaker if one_origin else clip.voice for clip in self.clips],
+            speakers=captions([clip.speaker for clip in self.clips]),
             sexes=[clip.sex for clip in self.clips],
         )
 
@@ -75,13 +75,12 @@ def evaluate(
     require_known_emotions(classifier.labels, [clip.emotion for clip in clips])
     classifier.pipeline.front_end.prepare(within(progress, 0, 0.1))
     variants = stressed(usable, stress, noises=noises)
-    features = extract(classifier.pipeline, variants, within(progress, 0.1, 1))
+    rows = extract(classifier.pipeline, variants, within(progress, 0.1, 0.7))
+    probabilities = classifier.probabilities(rows, within(progress, 0.7, 1))
     unknown = Counter(clip.emotion for clip in clips if clip.emotion not in classifier.labels)
     protocol, notes = _kind_of_test(classifier, usable)
     left_out = {emotion: unknown[emotion] for emotion in ordered(unknown)}
-    return Predictions(
-        protocol, classifier.labels, usable, classifier.probabilities(features), notes, left_out
-    )
+    return Predictions(protocol, classifier.labels, usable, probabilities, notes, left_out)
 
 
 def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, list[str]]:
@@ -90,19 +89,14 @@ def _kind_of_test(classifier: Classifier, clips: Sequence[Clip]) -> tuple[str, l
         return "seen", [
             f"The model was trained on {seen:,} of these clips, so this score is too high."
         ]
-    voices = {clip.voice for clip in clips}
-    if shared := voices.intersection(classifier.manifest.voices):
+    if shared := speakers_of(clips).intersection(classifier.manifest.speakers):
         return "seen", [
-            f"The model was trained on {len(shared)} of these speakers, so this score is too high."
+            f"The model was trained on {len(shared)} of these speakers, or on people of the same "
+            "names, so this score may be too high."
         ]
-    if "" in voices:
+    if not all(clip.speaker for clip in clips):
         return "corpus", [
             "Some clips name no speaker, so speakers may be shared with the training data."
         ]
-    if namesakes := set(map(person, voices)) & set(map(person, classifier.manifest.voices)):
-        return "corpus", [
-            f"{len(namesakes)} of these speakers share a name with training speakers. "
-            "If they are the same people, this score is too high."
-        ]
-    origins = {voice.rpartition("/")[0] for voice in classifier.manifest.voices}
+    origins = {speaker.origin for speaker in classifier.manifest.speakers}
     return "speakers" if origins & {clip.origin for clip in clips} else "corpus", []

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from webser.engine.arrays import Floats
-from webser.engine.data.augmentation import Variant, stressed
+from webser.engine.data.augmentation import stressed
 from webser.engine.data.clips import Clip
 from webser.engine.data.extraction import extract
 from webser.engine.data.protocols import Partition
@@ -77,7 +77,7 @@ class Experiment:
         if not self.refit:
             return Outcome(None, held_out, notes)
         final = self._final(epochs, within(progress, 1 - step, 1, "Final model: "))
-        if clean := held_out.get(""):
+        if (clean := held_out.get("")) and not final.manifest.unsure_below:
             final = final.amended(unsure_below=unsure_threshold(clean.truth, clean.probabilities))
         return Outcome(final, held_out, notes)
 
@@ -87,7 +87,10 @@ class Experiment:
 
     def _features_share(self) -> float:
         estimate = partial(
-            self.plan.recipe.estimate_seconds, self.plan.settings, clips=len(self.partition.clips)
+            self.plan.recipe.estimate_seconds,
+            self.plan.settings,
+            clips=len(self.partition.clips),
+            plain=len(self.plan.plain),
         )
         return min(0.9, estimate(fits=0) / estimate(fits=len(self.partition.splits) + self.refit))
 
@@ -102,11 +105,12 @@ class Experiment:
             for variant in self.plan.variants(self.partition.clips)
             if "talk" not in variant.effects
         ]
-        features = extract(pipeline, variants, within(progress, fetching, 1))
+        variants += self.plan.plain_variants
+        rows = extract(pipeline, variants, within(progress, fetching, 1))
         unvoiced = [
-            variant.clip.name
-            for variant, row in zip(variants, features, strict=True)
-            if variant == Variant(variant.clip) and row.dtype.kind == "f" and np.isnan(row.flat[0])
+            variants[at].clip.name
+            for at, row in zip(rows.owners, rows.features, strict=True)
+            if not variants[at].effects and row.dtype.kind == "f" and np.isnan(row.flat[0])
         ]
         if not unvoiced:
             return []
@@ -119,7 +123,9 @@ class Experiment:
         self, name: str, plan: Plan, clips: Sequence[Clip], progress: Progress
     ) -> tuple[Classifier, int]:
         # Named after the clips too: a checkpoint from before a corpus changed may have seen test clips.
-        contents = repr([(clip.digest, clip.emotion, clip.voice) for clip in clips]).encode()
+        contents = repr(
+            [(clip.digest, clip.emotion, clip.speaker) for clip in [*clips, *plan.plain]]
+        ).encode()
         folder = (
             self.work / f"{name} {hashlib.sha256(contents).hexdigest()[:16]}" if self.work else None
         )
@@ -137,11 +143,11 @@ class Experiment:
     ) -> Floats:
         """Probabilities over the run's labels, of which this fold may have learnt only some."""
         variants = stressed(clips, stress, noises=self.plan.noises)
-        features = extract(classifier.pipeline, variants, lambda *_: progress("Testing", 1))
+        rows = extract(classifier.pipeline, variants, lambda *_: progress("Testing", 1))
         labels = self._labels
         answers = np.zeros((len(clips), len(labels)), np.float32)
         answers[:, [labels.index(label) for label in classifier.labels]] = classifier.probabilities(
-            features
+            rows, lambda *_: progress("Testing", 1)
         )
         return answers
 

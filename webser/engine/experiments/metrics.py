@@ -93,9 +93,11 @@ def unsure_threshold(truth: Ints, probabilities: Floats) -> float:
     It never marks more than a quarter of them, so that a weak model still says something.
     """
     confidence, right = probabilities.max(1), probabilities.argmax(1) == truth
-    order = np.argsort(confidence, kind="stable")[: len(truth) // 4]
-    poor = np.flatnonzero(np.cumsum(right[order]) <= np.arange(1, len(order) + 1) / 2)
-    return float(confidence[order[poor[-1]]]) if len(poor) else 0.0
+    levels, level, counts = np.unique(confidence, return_inverse=True, return_counts=True)
+    # Answers of equal confidence are marked together or not at all, and the surest never are.
+    marked, hits = np.cumsum(counts)[:-1], np.cumsum(np.bincount(level, right))[:-1]
+    poor = np.flatnonzero((hits <= marked / 2) & (marked <= len(truth) // 4))
+    return float(levels[poor[-1] : poor[-1] + 2].mean(dtype=np.float64)) if len(poor) else 0.0
 
 
 def score(

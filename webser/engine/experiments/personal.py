@@ -1,7 +1,7 @@
 """Teaching a model one voice from a few labelled takes, without the model's own training audio.
 
 The head is centred on the speaker's own mean, and a ridge regression on the takes learns what it
-still gets wrong. The result is again one linear head.
+still gets wrong. The result takes the place of the base's linear head.
 """
 
 from collections.abc import Sequence
@@ -15,10 +15,11 @@ from scipy.special import softmax
 from webser.engine.arrays import Floats, Ints
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.metrics import unsure_threshold
+from webser.engine.features.rows import Rows, run_head
 from webser.engine.learners.linear import fit_scale, linear_graph, linear_weights
 from webser.engine.model.classifier import Classifier
-from webser.engine.parallel import thread_map
-from webser.engine.recipes import get_recipe
+from webser.engine.runtime.graph import Graph
+from webser.engine.runtime.sessions import Network
 
 # Chosen by teaching EMO-DB's speakers to a RAVDESS model, and the other way round.
 _TRUST_IN_BASE = 0.5
@@ -46,12 +47,17 @@ def teach(
     For the score, each emotion's takes are dealt into two halves, and each half is judged by a
     model that was fitted to the other.
     """
-    if get_recipe(base.manifest.recipe).learner != "linear:lda":
+    if not base.manifest.linear_head:
         raise ExperimentError("Only the Whisper models can learn a voice. Start from one of those.")
     labels = np.array([base.labels.index(emotion) for emotion, _ in takes], np.int64)
     if np.bincount(labels, minlength=len(base.labels)).min() < 2:
         raise ExperimentError("Every emotion needs two takes. Record the missing ones.")
-    features = np.stack(list(thread_map(base.pipeline, (samples for _, samples in takes))))
+    rows = Rows.of_clips(base.pipeline, [base.pipeline.pieces(samples) for _, samples in takes])
+    graph = Graph([])
+    before_head = graph.op("Identity", graph.take_over(base.head, before="Gemm"))
+    features = rows.by_clip(
+        run_head(Network(graph.serialise(before_head)), base.scaler, rows.features)[0]
+    )
     half = np.array([np.sum(labels[:at] == label) % 2 for at, label in enumerate(labels)])
     general = linear_weights(base.head)
     held_out = np.zeros((len(takes), len(base.labels)), np.float32)
@@ -60,11 +66,11 @@ def teach(
         held_out[half == side] = features[half == side] @ weights + bias
     scale = fit_scale(held_out, labels)
     weights, bias = _adapt(general, features, labels)
-    personal = replace(base, head=linear_graph(scale * weights, scale * bias)).amended(
-        scores=[], unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1))
-    )
+    personal = replace(
+        base, head=linear_graph(scale * weights, scale * bias, graph, before_head)
+    ).amended(scores=[], unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)))
     return personal, {
         "takes": len(takes),
-        "before": float(np.mean(base.probabilities(features).argmax(1) == labels)),
+        "before": float(np.mean(base.probabilities(rows).argmax(1) == labels)),
         "after": float(np.mean(held_out.argmax(1) == labels)),
     }

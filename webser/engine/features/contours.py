@@ -1,21 +1,22 @@
 """The input of EmoRec2's 1D network: fifteen contours, stretched to one length."""
 
-from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from webser.engine.arrays import Floats
-from webser.engine.features.base import FrontEnd
+from webser.engine.features.base import FrontEnd, Window
 from webser.engine.sound.spectrum import cepstrum, decibels, frames, mel_filters, power_spectrum
 
 
-@dataclass(frozen=True)
 class Contours(FrontEnd):
     """13 MFCCs, RMS and zero-crossing rate over time: shape (steps, 15)."""
 
-    n_fft: int = 400
-    hop: int = 160
-    steps: int = 256
+    kind: Literal["contours"] = "contours"
+    n_fft: Window = 400
+    hop: Annotated[int, Field(ge=64, le=1_024)] = 160
+    steps: Annotated[int, Field(ge=1, le=4_096)] = 256
 
     def __call__(self, samples: Floats, rate: int) -> Floats:
         # SciPy's interpolation takes 0.4 s to import, which no other recipe should pay.

@@ -3,19 +3,16 @@
 Each network is five blocks. The first takes RGB pictures with values from 0 to 255.
 """
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
 
 from webser.engine.arrays import Floats
+from webser.engine.runtime.downloads import Tensors
 from webser.engine.runtime.keras_export import to_onnx
 from webser.engine.runtime.tensorflow_setup import keras
 
 layers = keras.layers
-Tensors = Callable[[str], Floats]
 
 BLOCKS = 5
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -67,21 +64,18 @@ def _resnet18_block(x: Any, block: int, tensor: Tensors) -> Any:
     return x
 
 
-def apply_blocks(x: Any, backbone: str, weights: Path, blocks: range) -> Any:
+def apply_blocks(x: Any, backbone: str, tensors: Tensors, blocks: range) -> Any:
     """Pass a Keras tensor through some of a network's blocks."""
     block_of = {"vgg16": _vgg16_block, "resnet18": _resnet18_block}[backbone]
-    with safe_open(weights, "np") as file:
-        for block in blocks:
-            if block == 0:
-                x = layers.Rescaling(
-                    (1 / 255 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist()
-                )(x)
-            x = block_of(x, block, file.get_tensor)
+    for block in blocks:
+        if block == 0:
+            x = layers.Rescaling((1 / 255 / _DEVIATION).tolist(), (-_MEAN / _DEVIATION).tolist())(x)
+        x = block_of(x, block, tensors)
     return x
 
 
-def frozen_graph(backbone: str, weights: Path, *, blocks: int, size: int) -> bytes:
+def frozen_graph(backbone: str, tensors: Tensors, *, blocks: int, size: int) -> bytes:
     """The first blocks as an ONNX graph."""
     inputs = keras.Input((size, size, 3))
-    model = keras.Model(inputs, apply_blocks(inputs, backbone, weights, range(blocks)))
+    model = keras.Model(inputs, apply_blocks(inputs, backbone, tensors, range(blocks)))
     return to_onnx(model, np.zeros((1, size, size, 3), np.float32))

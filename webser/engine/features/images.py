@@ -1,16 +1,17 @@
 """Mel spectrograms as colour pictures, for the networks that were made for pictures."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from webser.engine.arrays import Floats
-from webser.engine.features.base import FrontEnd, GraphFrontEnd
-from webser.engine.runtime.pretrained import IMAGENET, Weights
+from webser.engine.features.base import FrontEnd, GraphFrontEnd, Hertz, Window
 from webser.engine.sound.spectrum import decibels, frames, mel_filters, power_spectrum
+
+if TYPE_CHECKING:
+    from webser.engine.runtime.downloads import Tensors
 
 _RANGE_DB = 80
 # Black through purple and orange to pale yellow, like the colour map that librosa draws with.
@@ -29,15 +30,15 @@ def _stretch(rows: Floats, count: int) -> Floats:
     return np.asarray(np.diff(integral, axis=0) * count / len(rows), np.float32)
 
 
-@dataclass(frozen=True)
 class MelImage(FrontEnd):
     """An RGB picture with high frequencies on top: bytes of shape (size, size, 3)."""
 
-    size: int = 128
-    low_hz: float = 0
-    high_hz: float = 8_000
-    window: int = 512
-    hop: int = 160
+    kind: Literal["mel-image"] = "mel-image"
+    size: Annotated[int, Field(ge=32, le=512)] = 128
+    low_hz: Hertz = 0
+    high_hz: Hertz = 8_000
+    window: Annotated[int, Field(ge=64, le=1_024)] = 512
+    hop: Window = 160
 
     def __call__(self, samples: Floats, rate: int) -> NDArray[np.uint8]:
         # Zero-padding the window gives even the narrowest mel band a bin of its own.
@@ -49,7 +50,6 @@ class MelImage(FrontEnd):
         return np.asarray(_COLOURS[np.rint(shade).clip(0, 255).astype(int).T[::-1]])
 
 
-@dataclass(frozen=True)
 class FrozenBlocks(GraphFrontEnd):
     """What an ImageNet network's first blocks make of a mel picture.
 
@@ -57,19 +57,16 @@ class FrozenBlocks(GraphFrontEnd):
     end, where that output is cached.
     """
 
-    backbone: str
-    blocks: int
+    kind: Literal["frozen-blocks"] = "frozen-blocks"
+    backbone: Literal["vgg16", "resnet18"]
+    blocks: Annotated[int, Field(ge=1, le=5)]
     image: MelImage
 
-    @property
-    def pretrained(self) -> Weights:
-        return IMAGENET[self.backbone]
-
-    def build(self, weights: Path) -> bytes:
+    def build(self, tensors: "Tensors") -> bytes:
         # Only building needs TensorFlow. Serving runs the finished graph.
         from webser.engine.features.imagenet import frozen_graph
 
-        return frozen_graph(self.backbone, weights, blocks=self.blocks, size=self.image.size)
+        return frozen_graph(self.backbone, tensors, blocks=self.blocks, size=self.image.size)
 
     def __call__(self, samples: Floats, rate: int) -> NDArray[Any]:
         picture = self.image(samples, rate).astype(np.float32)

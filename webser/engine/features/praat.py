@@ -1,11 +1,11 @@
 """EmoRec2's 64 global statistics of the voice, measured by Praat through Parselmouth."""
 
 import importlib.util
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from webser.engine.arrays import Floats
 from webser.engine.errors import ModelError
@@ -35,7 +35,6 @@ def _slope(values: NDArray[Any]) -> list[float]:
     return [steps.mean(), np.abs(steps).mean()] if len(steps) else [np.nan] * 2
 
 
-@dataclass(frozen=True)
 class VoiceStatistics(FrontEnd):
     """Shape (64,), with NaN for whatever an unvoiced clip leaves undefined.
 
@@ -44,7 +43,9 @@ class VoiceStatistics(FrontEnd):
     """
 
     holds_gil: ClassVar[bool] = True
-    highest_formant_hz: float = 5_500
+
+    kind: Literal["voice-statistics"] = "voice-statistics"
+    highest_formant_hz: Annotated[float, Field(ge=3_000, le=8_000)] = 5_500
 
     def ready(self) -> bool:
         return importlib.util.find_spec("parselmouth") is not None

@@ -10,6 +10,13 @@ from webser.engine.arrays import Floats
 
 Scaling = Literal["none", "min-max", "min-max, PCA", "min-max, pruned"]
 
+_MIN_MAX = ("mean", "offset", "scale")
+_ARRAYS: dict[Scaling, tuple[str, ...]] = {
+    "none": (),
+    "min-max": _MIN_MAX,
+    "min-max, PCA": (*_MIN_MAX, "projection"),
+    "min-max, pruned": (*_MIN_MAX, "projection"),
+}
 _COMPONENTS = 80
 _MAX_CORRELATION = 0.9
 
@@ -19,6 +26,13 @@ class Scaler:
     """Acts on the last axis. With no arrays, it leaves features as they are."""
 
     arrays: dict[str, Floats]
+
+    @classmethod
+    def checked(cls, scaling: Scaling, arrays: dict[str, Floats]) -> "Scaler":
+        """From stored arrays, which must be those of the stated scaling."""
+        if arrays.keys() != set(_ARRAYS[scaling]):
+            raise ValueError(f"these are not the arrays of the scaling “{scaling}”")
+        return cls(arrays)
 
     def __call__(self, features: NDArray[Any]) -> Floats:
         values: Floats = features.astype(np.float32)

@@ -1,13 +1,13 @@
 """The two-way paper's features: means over time of five spectral descriptions."""
 
-from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 import librosa
 import numpy as np
 
 from webser.engine.arrays import Floats
-from webser.engine.features.base import FrontEnd
+from webser.engine.features.base import FrontEnd, Window
 from webser.engine.sound.spectrum import cepstrum, decibels, frames, mel_filters, power_spectrum
 
 _ROLL_OFF = 0.85
@@ -21,15 +21,15 @@ def _chroma_filters(rate: int, n_fft: int) -> Floats:
     return np.ascontiguousarray(filters.T, np.float32)
 
 
-@dataclass(frozen=True)
 class SpectralSummary(FrontEnd):
     """40 MFCCs, 128 log-mel bands, 12 chroma bins, centroid and roll-off: shape (182,).
 
     The values are those of five separate librosa calls, but all come from one spectrum.
     """
 
-    n_fft: int = 2048
-    hop: int = 512
+    kind: Literal["spectral-summary"] = "spectral-summary"
+    n_fft: Window = 2048
+    hop: Window = 512
 
     def __call__(self, samples: Floats, rate: int) -> Floats:
         power = power_spectrum(frames(samples, length=self.n_fft, hop=self.hop))

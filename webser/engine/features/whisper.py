@@ -1,18 +1,26 @@
-"""The mean over time of the middle layers of Whisper's encoder."""
+"""The first layers of Whisper's encoder, as front ends."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
 
 from webser.engine.arrays import Floats
 from webser.engine.features.base import GraphFrontEnd
 from webser.engine.runtime.gpus import gpu_names
-from webser.engine.runtime.pretrained import Weights
 from webser.engine.sound.spectrum import frames, power_spectrum
 
+if TYPE_CHECKING:
+    from webser.engine.runtime.downloads import Tensors
+
+Layer = Annotated[int, Field(ge=1, le=32)]
+
+_WORTH_A_GPU = 12
+"""Fewer layers than this are done before TensorFlow has loaded."""
 _N_FFT, _HOP = 400, 160
 _LONGEST_FRAMES = 1_500
 
@@ -22,7 +30,18 @@ def whisper_spectrum(samples: Floats) -> Floats:
     return power_spectrum(frames(samples, length=_N_FFT, hop=_HOP, padding="reflect")[:-1])
 
 
-@dataclass(frozen=True)
+def tensor_parts(layers: range) -> list[str]:
+    """How the names of some layers' tensors start. Layers count from 0, which needs the input's too."""
+    first = ["conv", "embed_positions"] if 0 in layers else []
+    return [f"model.encoder.{name}" for name in [*first, *(f"layers.{n}." for n in layers)]]
+
+
+def _pieces(samples: Floats) -> list[Floats]:
+    power = whisper_spectrum(samples)
+    # The position table ends at 30 s, and attention's cost grows with the square of the length.
+    return np.array_split(power, -(-len(power) // _LONGEST_FRAMES))
+
+
 class WhisperEncoder(GraphFrontEnd):
     """The mean of each layer from `first` to `last`, counted from 1: shape (layers * width,).
 
@@ -30,38 +49,58 @@ class WhisperEncoder(GraphFrontEnd):
     and stops at `last`, because later layers describe the words rather than how they are said.
     """
 
-    weights: Weights
-    first: int
-    last: int
-    halved_after: int | None = None
+    kind: Literal["whisper-means"] = "whisper-means"
+    first: Layer
+    last: Layer
+    halved_after: Layer | None = None
     """The layer after which neighbouring frames are averaged, which halves the remaining work."""
     quantised: bool = True
-    worth_a_gpu: bool = field(default=False, repr=False)
-    runner: Callable[[Floats], Floats] | None = field(default=None, repr=False)
-    """What runs the graph in place of ONNX Runtime."""
 
     @property
-    def pretrained(self) -> Weights:
-        return self.weights
+    def parts(self) -> list[str]:
+        return tensor_parts(range(self.last))
 
-    def build(self, weights: Path) -> bytes:
+    def build(self, tensors: "Tensors") -> bytes:
         # The onnx package is needed to write a graph, but not to run one.
-        from webser.engine.features.whisper_graph import encoder_graph
+        from webser.engine.features.whisper_graph import means_graph
 
         kept = range(self.first - 1, self.last)
-        return encoder_graph(
-            weights, kept, halved_after=self.halved_after, quantised=self.quantised
-        )
+        return means_graph(tensors, kept, halved_after=self.halved_after, quantised=self.quantised)
 
-    def in_bulk(self) -> "WhisperEncoder":
-        return replace(self, runner=_on_gpu(self.path)) if self.worth_a_gpu else self
+    def in_bulk(self) -> Callable[[Floats, int], Floats]:
+        on_gpu = _on_gpu(self.path) if self.last >= _WORTH_A_GPU else None
+        return partial(self, run=on_gpu)
 
-    def __call__(self, samples: Floats, rate: int) -> Floats:
-        power = whisper_spectrum(samples)
-        # The position table ends at 30 s, and attention's cost grows with the square of the length.
-        pieces = np.array_split(power, -(-len(power) // _LONGEST_FRAMES))
-        run = self.runner or self.run
-        return np.asarray(np.mean([run(piece).ravel() for piece in pieces], axis=0))
+    def __call__(
+        self, samples: Floats, rate: int, run: Callable[[Floats], Floats] | None = None
+    ) -> Floats:
+        run = run or self.run
+        return np.asarray(np.mean([run(piece).ravel() for piece in _pieces(samples)], axis=0))
+
+
+class WhisperFrames(GraphFrontEnd):
+    """The output of the first layers, with neighbouring frames averaged: shape (25 a second, width).
+
+    These layers are not tuned, so their output is the same in every epoch and for every model, and
+    is cached. The tuned layers that follow are part of the model's head.
+    """
+
+    ragged: ClassVar[bool] = True
+
+    kind: Literal["whisper-frames"] = "whisper-frames"
+    layers: Layer
+
+    @property
+    def parts(self) -> list[str]:
+        return tensor_parts(range(self.layers))
+
+    def build(self, tensors: "Tensors") -> bytes:
+        from webser.engine.features.whisper_graph import frames_graph
+
+        return frames_graph(tensors, self.layers)
+
+    def __call__(self, samples: Floats, rate: int) -> NDArray[np.float16]:
+        return np.concatenate([self.run(piece) for piece in _pieces(samples)], dtype=np.float16)
 
 
 @cache

@@ -5,6 +5,7 @@ from typing import Any
 from webser.engine.features.imagenet import BLOCKS, apply_blocks
 from webser.engine.learners.base import FitInput, Fitted
 from webser.engine.learners.fitting import fit_network, one_cycle
+from webser.engine.runtime.downloads import fetch
 from webser.engine.runtime.pretrained import IMAGENET
 from webser.engine.runtime.tensorflow_setup import keras
 
@@ -12,10 +13,10 @@ layers = keras.layers
 
 
 def _fine_tune(backbone: str, given: FitInput) -> Fitted:
-    weights = IMAGENET[backbone].fetch(lambda stage, _: given.progress(stage, 0))
+    tensors = fetch(IMAGENET[backbone], progress=lambda stage, _: given.progress(stage, 0))
 
     def build(x: Any) -> Any:
-        x = apply_blocks(x, backbone, weights, range(given.settings["frozen_blocks"], BLOCKS))
+        x = apply_blocks(x, backbone, tensors, range(given.settings["frozen_blocks"], BLOCKS))
         # Pooled over time alone: unlike in a photograph, height means something in a spectrogram.
         over_time = (1, x.shape[2])
         pooled = [layers.AveragePooling2D(over_time)(x), layers.MaxPooling2D(over_time)(x)]

@@ -1,6 +1,6 @@
 """What a learner is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from webser.engine.arrays import Floats
+from webser.engine.arrays import Floats, Ints
+from webser.engine.features.base import FrontEnd
 from webser.engine.features.scaling import Scaler
 from webser.engine.progress import Progress
 
@@ -20,8 +21,11 @@ EpochReport = Callable[[dict[str, float]], None]
 class Examples:
     features: NDArray[Any]
     labels: NDArray[np.int64]
-    groups: Sequence[str]
+    groups: Sequence[Hashable]
     """What must stay together in any inner split: the speaker or, failing that, the clip."""
+    corpora: NDArray[np.str_]
+    clips: Ints
+    """Equal for the rows that come from one clip."""
     scaler: Scaler
 
     def __len__(self) -> int:
@@ -31,12 +35,19 @@ class Examples:
         """Scaled features. Only these rows are brought into memory."""
         return self.scaler(self.features[rows])
 
+    def in_epoch(self, epoch: int) -> "Examples":
+        """What a network is shown in one epoch."""
+        return self
+
 
 @dataclass(frozen=True)
 class FitInput:
     train: Examples
     validation: Examples | None
+    plain: Examples | None
+    """Plain speech, all labelled neutral."""
     classes: int
+    front_end: FrontEnd
     settings: Settings
     seed: int
     progress: Progress
@@ -51,3 +62,5 @@ class Fitted:
     epochs: int = 0
     """The epoch whose weights were kept, for learners that have epochs."""
     device: str = "CPU"
+    unsure_below: float = 0
+    """From a learner that knows better than the run's folds how far to trust its answers."""

@@ -41,6 +41,7 @@ class _Batches(keras.utils.PyDataset):  # type: ignore[misc]
         self.shuffle(0)
 
     def shuffle(self, epoch: int) -> None:
+        self._shown = self._examples.in_epoch(epoch)
         order = np.random.default_rng([self._given.seed, epoch]).permutation(len(self._examples))
         self._rows = np.array_split(order, len(self))
 
@@ -49,7 +50,7 @@ class _Batches(keras.utils.PyDataset):  # type: ignore[misc]
 
     def __getitem__(self, index: int) -> tuple[Floats, Any]:
         rows = self._rows[index]
-        return self._examples[rows], self._examples.labels[rows]
+        return self._shown[rows], self._shown.labels[rows]
 
 
 class _EpochCallback(keras.callbacks.Callback):  # type: ignore[misc]
@@ -118,10 +119,10 @@ class _EpochCallback(keras.callbacks.Callback):  # type: ignore[misc]
             self._saved_at = time.monotonic()
 
 
-def fit_network(
+def train_network(
     given: FitInput, build: Callable[[Any], Any], optimizer: Callable[[], Any]
-) -> Fitted:
-    """Train `build(inputs)` with a softmax on top."""
+) -> tuple[Any, int]:
+    """Train `build(inputs)` with a softmax on top. Gives the model, and the epoch that it is from."""
     keras.utils.clear_session()
     keras.utils.set_random_seed(given.seed)
     example = given.train[:2]
@@ -147,4 +148,16 @@ def fit_network(
     )
     if callback.best_weights:
         model.set_weights(callback.best_weights)
-    return Fitted(to_onnx(model, example), callback.best_epoch, "GPU" if has_gpu() else "CPU")
+    return model, callback.best_epoch
+
+
+def device_name() -> str:
+    return "GPU" if has_gpu() else "CPU"
+
+
+def fit_network(
+    given: FitInput, build: Callable[[Any], Any], optimizer: Callable[[], Any]
+) -> Fitted:
+    """Train a network that is served as it is."""
+    model, epoch = train_network(given, build, optimizer)
+    return Fitted(to_onnx(model, given.train[:2]), epoch, device_name())

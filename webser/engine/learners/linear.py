@@ -13,20 +13,26 @@ from webser.engine.data.splits import deal
 from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.runtime.graph import Graph
 
-_CHUNK_ROWS = 4_096
-_CALIBRATION_FOLDS = 4
-_UNCALIBRATED_SCALE = 0.1
+CHUNK_ROWS = 4_096
+CALIBRATION_FOLDS = 4
+UNCALIBRATED_SCALE = 0.1
 
 
-def linear_graph(weights: NDArray[Any], bias: NDArray[Any]) -> bytes:
-    """Softmax of `features @ weights + bias`."""
-    graph = Graph([None, len(weights)])
-    return graph.serialise(graph.op("Softmax", graph.op("Gemm", graph.input, weights, bias)))
+def linear_graph(
+    weights: NDArray[Any], bias: NDArray[Any], graph: Graph | None = None, features: str = ""
+) -> bytes:
+    """Softmax of `features @ weights + bias`, alone or at the end of a graph."""
+    graph = graph or Graph([None, len(weights)])
+    return graph.serialise(
+        graph.op("Softmax", graph.op("Gemm", features or graph.input, weights, bias))
+    )
 
 
-def linear_weights(graph: bytes) -> Floats:
-    """The weights of a `linear_graph`."""
-    return onnx.numpy_helper.to_array(onnx.load_model_from_string(graph).graph.initializer[0])
+def linear_weights(head: bytes) -> Floats:
+    """The weights of a head's linear step."""
+    graph = onnx.load_model_from_string(head).graph
+    name = next(node.input[1] for node in graph.node if node.op_type == "Gemm")
+    return onnx.numpy_helper.to_array(next(each for each in graph.initializer if each.name == name))
 
 
 def discriminant(examples: Examples, rows: NDArray[Any], shrinkage: float) -> tuple[Floats, Floats]:
@@ -34,7 +40,7 @@ def discriminant(examples: Examples, rows: NDArray[Any], shrinkage: float) -> tu
 
     Features are standardised, and their covariance within classes is shrunk towards the identity.
     """
-    chunks = np.array_split(rows, -(-len(rows) // _CHUNK_ROWS))
+    chunks = np.array_split(rows, -(-len(rows) // CHUNK_ROWS))
     labels = examples.labels
     members = np.eye(labels.max() + 1, dtype=np.float32)
     counts = np.bincount(labels[rows])
@@ -86,28 +92,31 @@ def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
     return float(np.exp(min(np.arange(-12, 4, 0.1), key=loss)))
 
 
-def _calibration(given: FitInput) -> float:
+def _calibration(given: FitInput, unheard: NDArray[np.bool_]) -> float:
     """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
     train = given.train
     fold_of = np.array(
-        deal(train.groups, [""] * len(train), folds=_CALIBRATION_FOLDS, seed=given.seed)
+        deal(train.groups, [""] * len(train), folds=CALIBRATION_FOLDS, seed=given.seed)
     )
     scores, labels = [], []
-    for fold in np.unique(fold_of):
-        given.progress("Calibrating", (fold - 1) / (_CALIBRATION_FOLDS + 1))
-        rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)[:_CHUNK_ROWS]
+    for fold in np.unique(fold_of[unheard]):
+        given.progress("Calibrating", (fold - 1) / (CALIBRATION_FOLDS + 1))
+        rest, held = (
+            np.flatnonzero(fold_of != fold),
+            np.flatnonzero(unheard & (fold_of == fold))[:CHUNK_ROWS],
+        )
         if len(set(train.labels[rest])) == given.classes:
             weights, bias = discriminant(train, rest, given.settings["shrinkage"])
             scores.append(train[held] @ weights + bias)
             labels.append(train.labels[held])
     return (
-        fit_scale(np.concatenate(scores), np.concatenate(labels)) if scores else _UNCALIBRATED_SCALE
+        fit_scale(np.concatenate(scores), np.concatenate(labels)) if scores else UNCALIBRATED_SCALE
     )
 
 
-def lda(given: FitInput) -> Fitted:
-    scale = _calibration(given)
-    given.progress("Fitting", _CALIBRATION_FOLDS / (_CALIBRATION_FOLDS + 1))
+def lda(given: FitInput, graph: Graph, features: str, unheard: NDArray[np.bool_]) -> Fitted:
+    scale = _calibration(given, unheard)
+    given.progress("Fitting", CALIBRATION_FOLDS / (CALIBRATION_FOLDS + 1))
     rows = np.arange(len(given.train))
     weights, bias = discriminant(given.train, rows, given.settings["shrinkage"])
-    return Fitted(linear_graph(scale * weights, scale * bias))
+    return Fitted(linear_graph(scale * weights, scale * bias, graph, features))

@@ -1,21 +1,27 @@
-"""What a model file says about itself."""
+"""What a model says about itself: all that is needed to serve it, as plain values."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, field_validator
 
-Text = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
+from webser.engine.data.speakers import Speaker
+from webser.engine.features.pipeline import Pipeline
+from webser.engine.features.scaling import Scaling
+from webser.engine.model.answer import Output
+from webser.engine.records import Record, Text
 
 
-class Source(BaseModel):
+class Source(Record):
     """A corpus that a model was trained on. The model inherits its terms."""
 
     name: Text
     licence: Text = ""
     credit: Text = ""
+    plain: bool = False
+    """Whether it served as plain speech, to learn what to ignore."""
 
 
-class Score(BaseModel):
+class Score(Record):
     """A score from the run that made a model, so that it travels with the file."""
 
     tested_on: Text
@@ -24,23 +30,36 @@ class Score(BaseModel):
     uar: Annotated[float, Field(ge=0, le=1)]
 
 
-class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+class Manifest(Record):
+    format: Literal[2] = 2
 
-    format: Literal[1] = 1
-    recipe: Text
-    settings: dict[Text, bool | int | float]
+    pipeline: Pipeline
+    scaling: Scaling
+    """Which arrays act on the features before the head does."""
+    outputs: tuple[Output, ...] = ("probabilities",)
+    """The names of the head's outputs, in order."""
     labels: Annotated[list[Text], Field(min_length=2, max_length=1_000)]
     """In the order of the probabilities."""
-    features: Text
-    """The fingerprint of the pipeline that the model learnt from."""
-    pretrained_sha256: Text = ""
+    unsure_below: Annotated[float, Field(ge=0, le=1)] = 0
+    linear_head: bool = False
+    """Whether the head ends in one linear step, which can be taught a voice."""
+
+    # The rest says where the model came from. Serving reads none of it.
+    recipe: Annotated[Text, Field(max_length=50)]
+    settings: dict[Text, bool | int | float]
     sources: list[Source] = []
     scores: list[Score] = []
     clips: int = 0
-    voices: list[Text] = []
-    """The training speakers, by which a later test is known to be on unseen ones."""
-    unsure_below: Annotated[float, Field(ge=0, le=1)] = 0
+    plain_clips: int = 0
+    speakers: list[Speaker] = []
+    """By which a later test is known to be on unseen ones."""
     seed: int = 0
     device: Text = "CPU"
     versions: dict[Text, Text] = {}
+
+    @field_validator("labels", "outputs")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        if not names or len(set(names)) < len(names):
+            raise ValueError("each must be named once")
+        return names

@@ -1,5 +1,6 @@
 """Models as single files: a zip of a JSON manifest, an ONNX head and plain arrays. No pickle."""
 
+import json
 import zipfile
 import zlib
 from pathlib import Path
@@ -9,65 +10,57 @@ import safetensors.numpy
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
-from webser.engine.errors import ModelError, WebserError
+from webser.engine.errors import ModelError
 from webser.engine.features.scaling import Scaler
 from webser.engine.model.classifier import Classifier
 from webser.engine.model.manifest import Manifest
+from webser.engine.model.upgrade import upgrade_manifest
 from webser.engine.progress import Progress, silent
-from webser.engine.recipes import get_recipe
 from webser.engine.storage import atomic
 
 STARTER = Path(__file__).parents[1] / "assets" / "starter.webser"
 _MAX_BYTES = 2**30
 _PARTS = ("manifest.json", "head.onnx", "arrays.safetensors")
+_DIGESTS = "heard"
+"""The array of the training clips' digests."""
+_DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, AttributeError, EOFError, LookupError,
+           OSError, RuntimeError, TypeError, ValueError)  # fmt: skip
 
 
 def save(classifier: Classifier, path: Path) -> None:
     arrays = safetensors.numpy.save(
-        {**classifier.scaler.arrays, "heard": classifier.training_digests}
+        {**classifier.scaler.arrays, _DIGESTS: classifier.training_digests}
     )
-    contents = (classifier.manifest.model_dump_json(indent=1).encode(), classifier.head, arrays)
+    contents = (classifier.manifest.model_dump_json().encode(), classifier.head, arrays)
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in zip(_PARTS, contents, strict=True):
             archive.writestr(zipfile.ZipInfo(name), content)
 
 
 def read(path: Path) -> Classifier:
-    """Parse a model file, without running any of it or fetching its encoder."""
+    """Parse a model file of any released format, without running any of it or fetching its encoder."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(archive.getinfo(name).file_size for name in _PARTS) > _MAX_BYTES:
-                raise ModelError("It unpacks to over 1 GB.")
+                raise ModelError("This model file cannot be used. It unpacks to over 1 GB.")
             text, head, packed = map(archive.read, _PARTS)
-        manifest = Manifest.model_validate_json(text)
+        manifest = Manifest.model_validate(upgrade_manifest(json.loads(text)))
         arrays = safetensors.numpy.load(packed)
-        digests = arrays.pop("heard").astype(np.uint64).ravel()
-        recipe = get_recipe(manifest.recipe)
-        settings = recipe.resolve(manifest.settings)
-        if recipe.pipeline(settings).fingerprint != manifest.features:
-            raise ModelError("It was trained on features that this version does not compute.")
-        if len(set(manifest.labels)) < len(manifest.labels):
-            raise ModelError("It names a label twice.")
+        digests = arrays.pop(_DIGESTS).astype(np.uint64).ravel()
+        return Classifier(manifest, Scaler.checked(manifest.scaling, arrays), head, digests)
     except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"]))
-        cause = "It comes from a newer webser." if field == "format" else "Its manifest is invalid."
+        problem = error.errors()[0]
+        cause = (
+            f"Its manifest is invalid at {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+        )
+        if problem["loc"] == ("format",) or problem["type"] in (
+            "extra_forbidden",
+            "union_tag_invalid",
+        ):
+            cause = "It comes from a newer webser."
         raise ModelError(f"This model file cannot be used. {cause}") from error
-    except WebserError as error:
-        raise ModelError(f"This model file cannot be used. {error}") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        SafetensorError,
-        KeyError,
-        OSError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise ModelError("This is not a webser model file, or it is damaged or missing.") from error
-    return Classifier(
-        manifest.model_copy(update={"settings": settings}), Scaler(arrays), head, digests
-    )
 
 
 def load(path: str | Path = STARTER, progress: Progress = silent) -> Classifier:

@@ -5,15 +5,17 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from webser.engine.errors import ModelError
+from webser.engine.features.rows import Rows
 from webser.engine.model.classifier import Classifier
 
 # What the learners' exports consist of. None of these loops, calls out or reads a file, and none
 # can make a tensor of any size it likes out of a few bytes of constants.
 _OPERATIONS = frozenset(
     "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
-    "Equal Flatten Gather Gemm Identity MatMul Max MaxPool Mul Neg Pad Reciprocal ReduceSum "
-    "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
-    "TreeEnsembleClassifier Unsqueeze".split()
+    "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization MatMul Max "
+    "MaxPool Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum ReduceSumSquare Relu "
+    "Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose TreeEnsembleClassifier "
+    "Unsqueeze".split()
 )
 
 
@@ -40,11 +42,12 @@ def vet_answers(classifier: Classifier) -> None:
     """Refuse a model whose parts do not fit together."""
     rate = classifier.pipeline.rate
     probe = np.sin(np.arange(rate) * 2 * np.pi * 150 / rate).astype(np.float32)
-    features = classifier.pipeline(probe)[None]
     try:
-        answer = classifier.probabilities(features)
+        answer = classifier.probabilities(Rows.of_clips(classifier.pipeline, [[probe]]))
         sound = answer.shape == (1, len(classifier.labels)) and abs(answer.sum() - 1) < 1e-3
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise ModelError("This model file is damaged: its head does not fit its recipe.") from error
+        raise ModelError(
+            "This model file is damaged: its head does not fit its front end."
+        ) from error
     if not sound:
         raise ModelError("This model file is damaged: it does not give one probability per label.")

@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from webser.engine.data.augmentation import augmentation_of
 from webser.engine.errors import ExperimentError
-from webser.engine.features.base import FrontEnd
-from webser.engine.features.pipeline import Pipeline
+from webser.engine.features.pipeline import AnyFrontEnd, Pipeline
 from webser.engine.features.scaling import Scaling
 from webser.engine.learners.base import Settings
 from webser.engine.recipes.settings import SETTINGS
-from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.conditioning import Conditioning
 
 
@@ -29,12 +28,15 @@ class Recipe:
     title: str
     summary: str
     conditioning: Conditioning
-    front_end: Callable[[Settings], FrontEnd]
+    front_end: Callable[[Settings], AnyFrontEnd]
     learner: str
     """`module:function` within `learners`. A name, so that reading recipes loads no TensorFlow."""
     cost: Callable[[Settings], Cost]
     scaling: Scaling = "none"
-    rate: int = SPEECH_RATE
+    by_segment: bool = False
+    """Whether a clip is judged by its segments of speech. The papers take each clip whole."""
+    linear_head: bool = False
+    """Whether it ends in a linear head, which can learn from plain speech and be taught a voice."""
     defaults: Settings = field(default_factory=dict)
     """The paper's values, where there is a paper."""
     cpu_preset: Settings = field(default_factory=dict)
@@ -55,12 +57,20 @@ class Recipe:
         return {name: SETTINGS[name].parse(value) for name, value in merged.items()}
 
     def pipeline(self, settings: Settings) -> Pipeline:
-        return Pipeline(self.rate, self.conditioning, self.front_end(settings))
+        return Pipeline(
+            by_segment=self.by_segment,
+            conditioning=self.conditioning,
+            front_end=self.front_end(settings),
+        )
 
-    def estimate_seconds(self, settings: Settings, *, clips: int, fits: int) -> float:
+    def estimate_seconds(
+        self, settings: Settings, *, clips: int, fits: int, plain: int = 0
+    ) -> float:
         """A rough upper figure: it assumes no cached features, no early stop and no GPU."""
         cost = self.cost(settings)
-        takes = clips * (10 if settings.get("augment") else 5 if settings.get("robust") else 1)
+        variants = clips * augmentation_of(settings).copies
         start_up = 8 * fits if "epochs" in settings else 2
         learning = 0.85 * fits * settings.get("epochs", 1) * cost.learning
-        return float(start_up + takes * (cost.features + learning) / 1000)
+        return float(
+            start_up + plain * cost.features / 1000 + variants * (cost.features + learning) / 1000
+        )

@@ -80,7 +80,7 @@ RECIPES = (
         "2D CNN",
         "128-pixel mel pictures of 50 to 4,000 Hz, into four convolution blocks.",
         _CONDITIONING,
-        front_end=lambda _: MelImage(128, low_hz=50, high_hz=4_000),
+        front_end=lambda _: MelImage(size=128, low_hz=50, high_hz=4_000),
         learner="networks:cnn2d",
         cost=lambda _: Cost(4, 2),
         defaults={"epochs": 10, "learning_rate": 1e-5, **_NETWORK},

@@ -58,6 +58,11 @@ SETTINGS = {
         bool,
         "Add four copies of each training clip, in other voices, microphones and noise.",
     ),
+    "altered_copy": Setting(
+        "Altered copy",
+        bool,
+        "Add a copy of each training clip, in a random voice, room, noise and line.",
+    ),
     "image_size": Setting("Image size", int, "Side of the mel picture, in pixels.", 64, 256),
     "frozen_blocks": Setting(
         "Frozen blocks", int, "How many of the five blocks keep their ImageNet weights.", 0, 5

@@ -1,10 +1,13 @@
 """The models of “Two-Way Feature Extraction for Speech Emotion Recognition Using Deep Learning”."""
 
-from webser.engine.features.base import FrontEnd
+from typing import Literal
+
 from webser.engine.features.images import FrozenBlocks, MelImage
+from webser.engine.features.pipeline import AnyFrontEnd
 from webser.engine.features.summary import SpectralSummary
 from webser.engine.learners.base import Settings
 from webser.engine.recipes.base import Cost, Recipe
+from webser.engine.runtime.pretrained import IMAGENET
 from webser.engine.sound.conditioning import Conditioning
 
 _CONDITIONING = Conditioning(top_db=36, level_db=68)
@@ -36,18 +39,21 @@ def _baseline(
 
 
 def _imagenet(
-    name: str,
+    name: Literal["vgg16", "resnet18"],
     title: str,
     block_ms: tuple[float, ...],
     defaults: Settings,
     preset: Settings,
+    departures: tuple[str, ...] = (),
     **published: float,
 ) -> Recipe:
     """`block_ms` is what it costs to train each block on one 224-pixel picture."""
 
-    def front_end(settings: Settings) -> FrontEnd:
-        image, frozen = MelImage(settings["image_size"]), settings["frozen_blocks"]
-        return FrozenBlocks(name, frozen, image) if frozen else image
+    def front_end(settings: Settings) -> AnyFrontEnd:
+        image, frozen = MelImage(size=settings["image_size"]), settings["frozen_blocks"]
+        if not frozen:
+            return image
+        return FrozenBlocks(weights=IMAGENET[name], backbone=name, blocks=frozen, image=image)
 
     def cost(settings: Settings) -> Cost:
         area, frozen = (settings["image_size"] / 224) ** 2, settings["frozen_blocks"]
@@ -76,10 +82,7 @@ def _imagenet(
             _PREPARATION,
             "The paper gives no picture size, batch size or learning rate. The defaults are ours.",
             "The new head pools over time only, so that it still knows high from low frequencies.",
-            *(
-                ["The weights are torchvision's VGG-16 without batch normalisation."]
-                * (name == "vgg16")
-            ),
+            *departures,
         ),
     )
 
@@ -111,6 +114,7 @@ RECIPES = (
         (130, 150, 200, 200, 70),
         {"learning_rate": 1e-4},
         {"frozen_blocks": 4, "epochs": 8, "learning_rate": 5e-4},
+        ("The weights are torchvision's VGG-16 without batch normalisation.",),
         ravdess=0.8194,
         tess=0.9715,
     ),

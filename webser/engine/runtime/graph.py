@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, load_model_from_string, numpy_helper
 
 _RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
@@ -33,6 +33,17 @@ class Graph:
         array = value.astype(np.float32) if value.dtype.kind == "f" else value
         self._constants.append(numpy_helper.from_array(array, name))
         return name
+
+    def take_over(self, graph: bytes, *, before: str) -> str:
+        """Start from another `Graph`'s file, up to its first node of some kind. Gives that node's input."""
+        other = load_model_from_string(graph).graph
+        nodes = list(other.node)
+        at = [node.op_type for node in nodes].index(before)
+        used = {name for node in nodes[:at] for name in node.input}
+        self._nodes = nodes[:at]
+        self._constants = [tensor for tensor in other.initializer if tensor.name in used]
+        self._input_shape = [d.dim_value or None for d in other.input[0].type.tensor_type.shape.dim]
+        return str(nodes[at].input[0])
 
     def serialise(self, output: str) -> bytes:
         """The finished model file."""

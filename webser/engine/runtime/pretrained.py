@@ -1,121 +1,79 @@
-"""Pretrained weights: fetched from Hugging Face once, or read from a folder that the user names."""
+"""The pretrained networks that webser knows, each pinned to one exact file on Hugging Face."""
 
-import hashlib
-import io
-import os
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated
 
-from filelock import FileLock, Timeout
+from pydantic import AfterValidator
 
-from webser.engine.errors import ModelError
-from webser.engine.progress import Progress, silent
-from webser.engine.storage import atomic, home
-
-_FILE = "model.safetensors"
+from webser.engine.records import Record, Text
 
 
-@dataclass(frozen=True)
-class Weights:
+class Weights(Record):
     """One exact file. A model trained on these weights is never served with any others."""
 
-    repository: str
-    revision: str
-    sha256: str
-
-    def fetch(self, progress: Progress = silent) -> Path:
-        """The checked file: from `WEBSER_WEIGHTS` if that is set, or else from the hub's cache."""
-        if folder := os.environ.get("WEBSER_WEIGHTS"):
-            path = Path(folder).expanduser() / self.repository / _FILE
-            if not path.is_file():
-                raise ModelError(f"WEBSER_WEIGHTS is set, but {path} is missing. {self._by_hand}")
-        else:
-            path = self._download(progress)
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise ModelError(
-                    f"{path} is damaged, or is not {self.repository}. Delete it and try again."
-                )
-        return path
-
-    @property
-    def _by_hand(self) -> str:
-        return (
-            f"Save https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE} as "
-            f"{self.repository}/{_FILE} in a folder, and set WEBSER_WEIGHTS to that folder."
-        )
-
-    def _download(self, progress: Progress) -> Path:
-        # Imported here because only the first use needs them, and they take 0.3 s.
-        from huggingface_hub import hf_hub_download
-        from tqdm import tqdm
-
-        stage = f"Downloading {self.repository}"
-
-        class Relay(tqdm):  # type: ignore[misc]
-            def __init__(self, **options: Any) -> None:
-                super().__init__(**options | {"file": io.StringIO(), "disable": False})
-
-            def update(self, n: float = 1) -> None:
-                super().update(n)
-                progress(stage, self.n / (self.total or float("inf")))
-
-        progress(stage, 0)
-        try:
-            path = hf_hub_download(self.repository, _FILE, revision=self.revision, tqdm_class=Relay)
-        except Exception as error:  # The hub's client passes on its HTTP library's own errors.
-            raise ModelError(
-                f"{self.repository} could not be downloaded from Hugging Face "
-                f"({type(error).__name__}). Check the connection and the free disk space, then "
-                f"retry. Without a connection: {self._by_hand}"
-            ) from error
-        return Path(str(path))
-
-
-def derived_path(name: str) -> Path:
-    """Where a graph that was built from pretrained weights is kept."""
-    return home() / "pretrained" / f"{name}.onnx"
-
-
-def build_once(path: Path, build: Callable[[], bytes], progress: Progress) -> None:
-    """Write `path` unless it exists. Of several processes that want it, one builds and the rest wait."""
-    while not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(path.with_suffix(".lock"), timeout=0.5):
-                if not path.exists():
-                    with atomic(path) as scratch:
-                        scratch.write_bytes(build())
-        except Timeout:
-            progress("Waiting for another job's download", 0)
+    repository: Text
+    revision: Text
+    sha256: Text
 
 
 WHISPER_BASE = Weights(
-    "openai/whisper-base",
-    "e37978b90ca9030d5170a5c07aadb050351a65bb",
-    "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
+    repository="openai/whisper-base",
+    revision="e37978b90ca9030d5170a5c07aadb050351a65bb",
+    sha256="07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b",
 )
 WHISPER_SMALL = Weights(
-    "openai/whisper-small",
-    "973afd24965f72e36ca33b3055d56a652f456b4d",
-    "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
+    repository="openai/whisper-small",
+    revision="973afd24965f72e36ca33b3055d56a652f456b4d",
+    sha256="1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
 )
 WHISPER_LARGE = Weights(
-    "openai/whisper-large-v3-turbo",
-    "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
-    "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
+    repository="openai/whisper-large-v3-turbo",
+    revision="41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+    sha256="542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1",
 )
 IMAGENET = {
     "vgg16": Weights(
-        "timm/vgg16.tv_in1k",
-        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
-        "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+        repository="timm/vgg16.tv_in1k",
+        revision="b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+        sha256="57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
     ),
     "resnet18": Weights(
-        "timm/resnet18.tv_in1k",
-        "bbd144b3e5565108aad885f145491d11bc6ce807",
-        "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+        repository="timm/resnet18.tv_in1k",
+        revision="bbd144b3e5565108aad885f145491d11bc6ce807",
+        sha256="694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
     ),
 }
+KNOWN = (WHISPER_BASE, WHISPER_SMALL, WHISPER_LARGE, *IMAGENET.values())
+"""All that a model file may ask for, so that no stranger's file chooses what is downloaded."""
+
+PART_HASHES: Mapping[Weights, Mapping[str, str]] = {
+    WHISPER_SMALL: {
+        "model.encoder.conv": "b44a8c493480f07a8f40901cc2a3e453fd04a6e1d17345a93495ffc5d3f10ea1",
+        "model.encoder.embed_positions": "b6a8e223a48c8a16abfb4ad991674018bc9ecf4ee58fd21cd78ef19947021db3",
+        "model.encoder.layers.0.": "2f4faa65b7315d66f7f5874c5542a523f713f3785c049081767a92afea4169cd",
+        "model.encoder.layers.1.": "d3515c9499f9f395cb1e6494fed400aa025875b39c1d5038bcfbcc0a07054be8",
+        "model.encoder.layers.2.": "80ec3df4969203708d0e8696598e8817550c02cc910f553e4c3e7de1ba0d50c0",
+        "model.encoder.layers.3.": "76c9ad05107db38f25c2289e34bb87587285c94d473291f924b8bd2bc5ddf776",
+        "model.encoder.layers.4.": "38be00f3ecc644af450c06b99f1c06ed8e0ee37b4834da24407795aa2460f9de",
+        "model.encoder.layers.5.": "8e86fe61b88ccbad0547a16364a9c2170f4a2902cc2b6ac340fb9767b5d4024e",
+    },
+    WHISPER_BASE: {
+        "model.encoder.conv": "c14a26eae493f3aaa938392b1878da5a38f9ffb4c35fe4684d67d21b9e07cda4",
+        "model.encoder.embed_positions": "ba0a8b4f8f031adadbe30ab80d3d30d97c010691f8a9dce840a1ff9cef090c4a",
+        "model.encoder.layers.0.": "b3f46a4f9e9cc8770de22d54bffe2c09a4398f0a5a277294743857ffc1c1d6db",
+        "model.encoder.layers.1.": "57f1fa6a30ed56f64a720eac6ebf8579e810133a089c20876771f9008b1529c8",
+        "model.encoder.layers.2.": "b2f3b58bcfa70cc2d22e994517a5a3c54d94cd96cc5026742d27381fe4ab5300",
+        "model.encoder.layers.3.": "bb31b256653f6482cf2812d446d6bf24fe3bc3055136bc50e45994c85389ff67",
+    },
+}
+"""The parts that can be downloaded without the rest of their file. A part is the tensors whose names
+start alike, and its SHA-256 is that of their bytes."""
+
+
+def _known(weights: Weights) -> Weights:
+    if weights not in KNOWN:
+        raise ValueError("webser does not know these pretrained weights")
+    return weights
+
+
+KnownWeights = Annotated[Weights, AfterValidator(_known)]

@@ -1,11 +1,13 @@
 """What happens to a clip before its features are taken: trimming and levelling."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
+from webser.engine.records import Record
 
 MIN_SECONDS = 0.4
 _REFERENCE_PASCALS = 2e-5
@@ -52,15 +54,18 @@ def set_level(samples: Floats, *, level_db: float) -> Floats:
     return samples * np.float32(gain)
 
 
-@dataclass(frozen=True)
-class Conditioning:
-    """A recipe's trimming and levelling. `None` leaves that step out."""
+class Conditioning(Record):
+    """How a clip is prepared. `None` and `False` leave a step out."""
 
-    top_db: float | None = None
-    level_db: float | None = None
+    top_db: Annotated[float, Field(ge=1, le=200)] | None = None
+    level_db: Annotated[float, Field(ge=0, le=120)] | None = None
     over_noise: bool = False
+    remove_offset: bool = False
+    """Whether to take away the constant (DC) offset that some sound cards add."""
 
     def __call__(self, samples: Floats, rate: int) -> Floats:
+        if self.remove_offset:
+            samples = samples - samples.mean()
         if self.top_db is not None:
             samples = trim(samples, top_db=self.top_db, hop=rate // 100, over_noise=self.over_noise)
         # A click can trim down to a few milliseconds, which no front end can frame.

@@ -89,13 +89,34 @@ def _echo(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
     )
 
 
-def _room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
-    """A room with a reverberation time of 0.5 s, as loud as the direct sound."""
-    length = rate // 2
-    tail = rng.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
-    response = np.concatenate([[1], np.zeros(rate // 200), tail / np.linalg.norm(tail)])
-    padded = np.pad(samples, (0, length // 2))
+def _reverberate(samples: Floats, rate: int, tail: Floats, *, direct_db: float = 0) -> Floats:
+    """Add echoes that die away over the length of `tail`, which is noise, by 60 dB."""
+    echoes = tail * 10 ** (-3 * np.arange(len(tail)) / len(tail))
+    echoes *= 10 ** (-direct_db / 20) / np.linalg.norm(echoes)
+    response = np.concatenate([[1], np.zeros(rate // 200), echoes])
+    padded = np.pad(samples, (0, len(tail) // 2))
     return _filtered(padded, rate, lambda hz: np.fft.rfft(response, 2 * len(hz) - 2))
+
+
+def _test_room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """A room with a reverberation time of 0.5 s, as loud as the direct sound."""
+    return _reverberate(samples, rate, _floats(rng.normal(size=rate // 2)))
+
+
+def _any_room(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """From an office to a hall, near the microphone or far from it, with walls that dull the echoes."""
+    noise = _floats(rng.normal(size=int(rate * rng.uniform(0.2, 0.9))))
+    dull_above_hz = rng.uniform(1_000, 8_000)
+    tail = _filtered(noise, rate, lambda hz: 1 / np.hypot(1, hz / dull_above_hz))
+    return _reverberate(samples, rate, tail, direct_db=rng.uniform(-5, 8))
+
+
+def _excerpt(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """A stretch about as long as a turn in a conversation."""
+    speech = trim(samples, top_db=28, hop=rate // 100, over_noise=True)
+    length = min(len(speech), int(rate * rng.uniform(1, 3.5)))
+    start = rng.integers(len(speech) - length + 1)
+    return speech[start : start + length]
 
 
 def _microphone(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
@@ -161,9 +182,12 @@ EFFECTS: dict[str, Effect] = {
     "smaller speaker": _other_voice(1),
     "larger speaker": _other_voice(-1),
     "microphone": _microphone,
+    "room": _any_room,
+    "excerpt": _excerpt,
     "loud babble": _noisy(_talk, 5, 15),
     "loud street": _noisy(_street, 5, 15),
-    "noise": _noisy(_talk, 10),
-    "reverberation": _room,
+    "noise": _noisy(_street, 10),
+    "babble": _noisy(_talk, 10),
+    "reverberation": _test_room,
     "low-level": _low_level,
 }

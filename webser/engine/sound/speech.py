@@ -17,6 +17,12 @@ LEAST_SPEECH_FRAMES = 10
 _FAINT_GAIN = 10
 _CONTEXT = 64
 _FRAMES_PER_RUN = 512
+# The network loses shouts and screams, which are higher than the speech that it learnt from. So
+# frames that it rejects are heard again at a lower pitch, for a while after any hint of speech.
+_LOWERED_BY = 1.75
+_LOWERED_ABOVE = 0.8
+_AUDIBLE_RMS = 10 ** (-55 / 20)
+_HINT_ABOVE, _HINT_FRAMES = 0.35, 94
 
 
 @cache
@@ -24,12 +30,36 @@ def _session() -> Session:
     return open_session(Path(__file__).parents[1] / "assets" / "silero_vad.onnx")
 
 
+class _Hearing:
+    """The network, with its memory of the frames so far."""
+
+    def __init__(self) -> None:
+        self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+
+    def __call__(self, windows: Floats) -> Floats:
+        found, self._state["h"], self._state["c"] = _session().run(
+            ["speech_probs", "hn", "cn"], {"input": np.ascontiguousarray(windows), **self._state}
+        )
+        probabilities: Floats = found.ravel()
+        return probabilities
+
+
+def _lowered(windows: Floats) -> Floats:
+    """The end of each window, stretched to fill it."""
+    length = windows.shape[1]
+    at = length - 1 - np.arange(length)[::-1] / _LOWERED_BY
+    before = np.minimum(at.astype(int), length - 2)
+    past = (at - before).astype(np.float32)
+    return np.asarray(windows[:, before] * (1 - past) + windows[:, before + 1] * past)
+
+
 class SpeechDetector:
     """Follows one stream. How the stream is chunked makes no difference to the result."""
 
     def __init__(self) -> None:
         self._held: Floats = np.zeros(_CONTEXT, np.float32)
-        self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+        self._hear, self._hear_lowered = _Hearing(), _Hearing()
+        self._since_hint = _HINT_FRAMES
 
     def __call__(self, samples: Floats) -> Floats:
         """The probability of speech in each frame that these samples complete."""
@@ -39,12 +69,23 @@ class SpeechDetector:
         probabilities = [np.zeros(0, np.float32)]
         for first in range(0, count, _FRAMES_PER_RUN):
             windows = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + FRAME)[::FRAME]
-            feed = {"input": windows[first : first + _FRAMES_PER_RUN].copy(), **self._state}
-            found, self._state["h"], self._state["c"] = _session().run(
-                ["speech_probs", "hn", "cn"], feed
-            )
-            probabilities.append(found.ravel())
+            probabilities.append(self._judge(windows[first : first + _FRAMES_PER_RUN]))
         return np.concatenate(probabilities)
+
+    def _judge(self, windows: Floats) -> Floats:
+        windows = windows - windows.mean(1, keepdims=True)  # A constant offset is no sound.
+        found = self._hear(windows)
+        frames = np.arange(len(found))
+        hints = np.where(found > _HINT_ABOVE, frames, -1 - self._since_hint)
+        since_hint = frames - np.maximum.accumulate(hints)
+        self._since_hint = since_hint[-1]
+        doubted = (
+            (found <= SPEECH_ABOVE) & (since_hint < _HINT_FRAMES) & (windows.std(1) > _AUDIBLE_RMS)
+        )
+        if doubted.any():
+            again = self._hear_lowered(_lowered(windows[doubted]))
+            found[doubted] = np.where(again > _LOWERED_ABOVE, again, found[doubted])
+        return found
 
 
 def holds_speech(samples: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""Deciding where a stream's segments start and end. Positions are samples at 16 kHz."""
+"""The ways of cutting a stream into segments. Positions are samples at 16 kHz."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,16 +8,8 @@ import numpy as np
 from webser.engine.arrays import Floats
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.conditioning import MIN_SECONDS
-from webser.engine.sound.speech import FRAME, LEAST_SPEECH_FRAMES, SPEECH_ABOVE, SpeechDetector
+from webser.engine.sound.segments import Span
 
-Span = tuple[int, int]
-
-# In frames of 32 ms.
-_PAUSE = 14
-_MARGIN = 5
-_LONGEST = 125
-_CUT_BETWEEN = (62, 100)
-_QUIET_BELOW = 0.35
 _SILENCE_PEAK = 10 ** (-20 / 20)
 
 
@@ -35,74 +27,6 @@ class Cutter(Protocol):
     @property
     def needs_from(self) -> int:
         """The earliest sample that a later segment can hold."""
-
-
-class SpeechCutter:
-    """Cuts at pauses, and cuts speech that runs on for 4 s at its quietest moment."""
-
-    def __init__(self) -> None:
-        self._detect = SpeechDetector()
-        self._unframed: Floats = np.zeros(0, np.float32)
-        self._frames: list[tuple[float, float]] = []
-        """The speech probability and the energy of every frame from `_first` on."""
-        self._first = 0
-        self._is_open = False
-        self._quiet = 0
-
-    def feed(self, samples: Floats) -> list[Span]:
-        probabilities = self._detect(samples)
-        framed, self._unframed = np.split(
-            np.append(self._unframed, samples), [len(probabilities) * FRAME]
-        )
-        energies = np.square(framed).reshape(-1, FRAME).sum(1)
-        frames = zip(probabilities.tolist(), energies.tolist(), strict=True)
-        return [span for frame in frames for span in self._step(*frame)]
-
-    def _step(self, probability: float, energy: float) -> list[Span]:
-        self._frames.append((probability, energy))
-        if probability > SPEECH_ABOVE:
-            self._is_open, self._quiet = True, 0
-        elif not self._is_open:
-            self._drop(max(0, len(self._frames) - _MARGIN))
-        elif self._quiet or probability < _QUIET_BELOW:
-            self._quiet += 1
-        if self._quiet == _PAUSE:
-            return self.finish()
-        if len(self._frames) >= _LONGEST and not self._quiet:
-            low, high = _CUT_BETWEEN
-            loudness = np.convolve([energy for _, energy in self._frames], np.ones(3), "same")
-            return self._close(low + int(loudness[low:high].argmin()))
-        return []
-
-    def finish(self) -> list[Span]:
-        if not self._is_open:
-            return []
-        length = len(self._frames) - max(0, self._quiet - _MARGIN)
-        self._is_open, self._quiet = False, 0
-        return self._close(length)
-
-    def _close(self, length: int) -> list[Span]:
-        span = (self._first * FRAME, (self._first + length) * FRAME)
-        enough = self._enough(length)
-        self._drop(length)
-        return [span] if enough else []
-
-    def _enough(self, length: int) -> bool:
-        voiced = sum(probability > SPEECH_ABOVE for probability, _ in self._frames[:length])
-        return voiced >= LEAST_SPEECH_FRAMES and length * FRAME >= MIN_SECONDS * SPEECH_RATE
-
-    def _drop(self, count: int) -> None:
-        del self._frames[:count]
-        self._first += count
-
-    @property
-    def open_from(self) -> int | None:
-        worthwhile = self._is_open and self._enough(len(self._frames))
-        return self.needs_from if worthwhile else None
-
-    @property
-    def needs_from(self) -> int:
-        return self._first * FRAME
 
 
 @dataclass

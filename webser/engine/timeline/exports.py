@@ -11,30 +11,23 @@ from webser.engine.timeline.stream import Segment
 Segments = Sequence[Segment]
 
 
-def _label(segment: Segment) -> str:
-    return f"{segment.emotion} (unsure)" if segment.unsure else segment.emotion
-
-
 def _json(segments: Segments, seconds: float) -> str:
     return (
-        json.dumps({"seconds": seconds, "segments": [vars(segment) for segment in segments]}) + "\n"
+        json.dumps({"seconds": seconds, "segments": [segment.model_dump() for segment in segments]})
+        + "\n"
     )
 
 
 def _csv(segments: Segments, _seconds: float) -> str:
-    labels = list(segments[0].probabilities) if segments else []
-    header = ["start", "end", "channel", "emotion", "unsure", *(f"p({label})" for label in labels)]
-    rows = [
-        [s.start, s.end, s.channel, s.emotion, int(s.unsure), *map(s.probabilities.get, labels)]
-        for s in segments
-    ]
-    return to_csv([header, *rows])
+    rows = [{"start": s.start, "end": s.end, "channel": s.channel} | s.cells() for s in segments]
+    header = list(rows[0]) if rows else ["start", "end", "channel", "emotion", "unsure"]
+    return to_csv([header, *([row[name] for name in header] for row in rows)])
 
 
 def _with_channels(segments: Segments) -> list[tuple[Segment, str]]:
     """Each segment's caption, which names its channel only where there are several."""
     several = len({segment.channel for segment in segments}) > 1
-    return [(s, f"channel {s.channel}: " * several + _label(s)) for s in segments]
+    return [(s, f"channel {s.channel}: {s.caption}" if several else s.caption) for s in segments]
 
 
 def _vtt(segments: Segments, _seconds: float) -> str:
@@ -60,7 +53,7 @@ def _textgrid(segments: Segments, seconds: float) -> str:
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *extent]
     lines += ["tiers? <exists>", f"size = {len(channels)}", "item []:"]
     for tier, channel in enumerate(channels, 1):
-        texts = {s.start: _label(s).replace('"', '""') for s in segments if s.channel == channel}
+        texts = {s.start: s.caption.replace('"', '""') for s in segments if s.channel == channel}
         edges = sorted({0, seconds, *texts, *(s.end for s in segments if s.channel == channel)})
         lines += [
             f"item [{tier}]:",

@@ -7,9 +7,11 @@ import soxr
 
 from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
+from webser.engine.model.answer import Answer
 from webser.engine.model.classifier import Classifier
 from webser.engine.sound.audio import SPEECH_RATE
-from webser.engine.timeline.cutters import Cutter, FrameCutter, Span, SpeechCutter
+from webser.engine.sound.segments import Span, SpeechCutter
+from webser.engine.timeline.cutters import Cutter, FrameCutter
 
 FRAME_SECONDS = (0.5, 10)
 """The least and greatest length of a fixed frame."""
@@ -23,14 +25,12 @@ def check_frame(seconds: float | None) -> None:
         raise AudioError("A frame must last from {:g} to {:g} seconds.".format(*FRAME_SECONDS))
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(Answer):
+    """An answer, and the seconds and channel that it is about."""
+
     start: float
     end: float
     channel: int
-    emotion: str
-    probabilities: dict[str, float]
-    unsure: bool
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,12 @@ class Utterance:
 
     def classify(self, classifier: Classifier) -> Segment:
         start, end = self.first / SPEECH_RATE, (self.first + len(self.samples)) / SPEECH_RATE
-        return Segment(start, end, self.channel, **vars(classifier.predict(self.samples)))
+        return Segment(
+            start=start,
+            end=end,
+            channel=self.channel,
+            **classifier.answer([self.samples]).model_dump(),
+        )
 
 
 class Timeline:

@@ -1,0 +1,64 @@
+"""What a model says about a stretch of speech. A new output is added here, and nowhere else.
+
+`model_dump()` is its one serialised form: for the socket, the API, commands, exports and rows.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+from webser.engine.arrays import Floats
+from webser.engine.records import Record
+
+Output = Literal["probabilities"]
+"""What a model's graph can give."""
+
+
+class Answer(Record):
+    emotion: str
+    """The most probable label, however unsure the model is."""
+    probabilities: dict[str, float]
+    unsure: bool
+
+    @staticmethod
+    def of(
+        outputs: Mapping[Output, Floats], labels: Sequence[str], unsure_below: float
+    ) -> "Answer":
+        """From one row of each of a model's outputs."""
+        row = outputs["probabilities"]
+        return Answer(
+            emotion=labels[int(row.argmax())],
+            probabilities=dict(zip(labels, row.tolist(), strict=True)),
+            unsure=float(row.max()) < unsure_below,
+        )
+
+    def in_order(self, labels: Sequence[str]) -> Self:
+        """With its probabilities in the model's order, which PostgreSQL does not keep."""
+        return self.model_copy(
+            update={"probabilities": {label: self.probabilities[label] for label in labels}}
+        )
+
+    @property
+    def confidence(self) -> float:
+        return max(self.probabilities.values())
+
+    @property
+    def caption(self) -> str:
+        return f"{self.emotion} (unsure)" if self.unsure else self.emotion
+
+    def cells(self) -> dict[str, Any]:
+        """As part of a table's row, by column."""
+        return {"emotion": self.emotion, "unsure": int(self.unsure)} | {
+            f"p({label})": value for label, value in self.probabilities.items()
+        }
+
+
+class FileAnswer(Answer):
+    """The answer for one of several files, so that a bad file does not spoil the rest."""
+
+    file: str
+    emotion: str | None = None  # type: ignore[assignment]
+    """Null if there is no speech, or an error."""
+    probabilities: dict[str, float] = {}
+    unsure: bool = True
+    error: str | None = None
+    note: str | None = None
