@@ -30,5 +30,5 @@ class Migration(migrations.Migration):
             models.JSONField(default=dict, help_text="What the model said: the engine's `Answer`."),
             preserve_default=False,
         ),
-        migrations.RunPython(gather),
+        migrations.RunPython(gather, migrations.RunPython.noop),
     ]
