@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "fixtures" / "format-1"
@@ -9,6 +10,7 @@ BACKUP = FOLDER / "backup.tar.xz"
 LOGINS = json.loads((FOLDER / "logins.json").read_text())
 
 
+@cache
 def rows():
     """Every row, as that version's `dumpdata` gave it."""
     with tarfile.open(BACKUP) as archive:

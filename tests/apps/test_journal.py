@@ -10,7 +10,9 @@ from webser.engine.timeline.stream import Segment
 
 def say(journal, emotion, start, end, unsure=False):
     probabilities = {label: float(label == emotion) for label in journal.recording.labels}
-    segment = Segment(start, end, 0, emotion, probabilities, unsure)
+    segment = Segment(
+        start=start, end=end, channel=0, emotion=emotion, probabilities=probabilities, unsure=unsure
+    )
     journal.append([segment], b"", b"", seconds=end - journal.offset, last=False)
 
 

@@ -12,6 +12,7 @@ import requests
 from tests import format_1
 from webser.backup.archive import restore_backup
 from webser.engine.errors import WebserError
+from webser.engine.model.upgrade import upgrade_manifest
 
 HOME = format_1.FOLDER / "home.tar.xz"
 # For each kind of row, the pages under its own address.
@@ -44,6 +45,16 @@ def migrated(row):
         ]
     elif model in ("experiments.run", "experiments.result"):
         fields["warnings"] = fields.pop("remarks")
+    elif model == "registry.model":
+        fields["manifest"] = upgrade_manifest(fields["manifest"])
+    elif model == "analysis.segment":
+        labels = {each["pk"]: each["fields"]["labels"] for each in old("analysis.recording")}
+        probabilities = zip(labels[fields["recording"]], fields.pop("probabilities"), strict=True)
+        fields["answer"] = {
+            "emotion": fields.pop("emotion"),
+            "probabilities": dict(probabilities),
+            "unsure": fields.pop("unsure"),
+        }
     return (model, row["pk"]), fields
 
 
