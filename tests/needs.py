@@ -25,9 +25,17 @@ def server_url(kind):
     return os.environ.get(name) or pytest.skip(f"needs a {kind} server: set {name} to its URL")
 
 
+def everything(what):
+    if not os.environ.get("WEBSER_TEST_ALL"):
+        pytest.skip(f"{what}: set WEBSER_TEST_ALL=1")
+
+
 def weights(front_end):
     from webser.engine.errors import ModelError
+    from webser.engine.runtime.pretrained import WHISPER_SMALL
 
+    if getattr(front_end, "weights", WHISPER_SMALL) != WHISPER_SMALL:
+        everything(f"downloads {front_end.weights.repository}")
     try:
         front_end.prepare()
     except ModelError as error:

@@ -68,7 +68,7 @@ def test_corrected_segments_become_clips_and_can_be_corrected_again(owner, team,
     assert np.array_equal(
         read_audio(clip.path), talk[round(segment.start * 16_000) : round(segment.end * 16_000)]
     )
-    assert recording.segment_set.last().emotion == "sad"
+    assert recording.segment_set.last().answer["emotion"] == "sad"
 
 
 def test_teaching_a_voice_and_deleting_the_takes(owner, team, starter):
@@ -86,12 +86,16 @@ def test_teaching_a_voice_and_deleting_the_takes(owner, team, starter):
     assert "both sentences" in owner.post(at(team, "voice/")).text
     root = needs.data("corpora/tess")
     for n, entry in enumerate(
-        [entry for entry in survey(root).entries if entry.speaker == "YAF"][::100]
+        [
+            entry
+            for entry in survey(root).entries
+            if entry.speaker == "YAF" and entry.emotion in starter.labels
+        ][::100]
     ):
         assert say(read_audio(root / entry.file), entry.emotion, n % 2).status_code == 200
     owner.post(at(team, "voice/"))
     assert team.model_set.filter(pk=finish().result["model"]).exists()
-    assert "On 14 takes that it was not fitted to" in owner.get(at(team, "voice/")).text
+    assert "On 12 takes that it was not fitted to" in owner.get(at(team, "voice/")).text
     owner.post(at(team, "voice/delete/"))
     assert not VoiceTake.objects.exists()
     assert not list(team.folder.rglob("take.wav"))

@@ -17,7 +17,7 @@ from webser.engine.sound.conditioning import Conditioning
 def run(scratch):
     root = needs.data("corpora/ravdess")
     clips, rows = sounds.clips_of(root, scratch), {}
-    pipeline = Pipeline(16_000, Conditioning(), SpectralSummary())
+    pipeline = Pipeline(conditioning=Conditioning(), front_end=SpectralSummary())
 
     def plain(clips):
         rows["plain"] = [
@@ -25,7 +25,7 @@ def run(scratch):
         ]
 
     def ours(clips):
-        rows["ours"] = extract(pipeline, [Variant(clip) for clip in clips])
+        rows["ours"] = extract(pipeline, [Variant(clip) for clip in clips]).features
 
     plain(clips[:3]), ours(clips[:3]), prune(0)
     theirs, cold, cached = (seconds(lambda way=way: way(clips)) for way in (plain, ours, ours))

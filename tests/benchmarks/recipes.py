@@ -5,6 +5,7 @@ import numpy as np
 from tests import needs, sounds
 from tests.benchmarks.common import ravdess, report, seconds
 from webser.engine.experiments.training import Plan, train
+from webser.engine.features.rows import Rows
 from webser.engine.recipes import RECIPES
 from webser.engine.sound.audio import read_audio
 
@@ -21,7 +22,7 @@ def run(scratch):
         )
         model, _ = train(Plan(recipe, settings), clips)
         processing = np.median([seconds(lambda y=y, m=model: m.pipeline(y)) for y in samples])
-        features = model.pipeline(samples[0])[None]
+        features = Rows.of_clips(model.pipeline, [samples[:1]])
         prediction = seconds(lambda f=features, m=model: m.probabilities(f), 20)
         report(
             f"{name}: processing, prediction",

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from tests import needs, sounds
 from webser.engine.errors import AudioError
+from webser.engine.experiments.evaluation import evaluate
 from webser.engine.model.classifier import describe_clip
+from webser.engine.recipes import RECIPES
 from webser.engine.sound.audio import decode, read_audio
 from webser.engine.sound.conditioning import rms, set_level, trim
 from webser.engine.sound.pcm import from_pcm16, to_pcm16, to_wav
@@ -44,14 +46,28 @@ def test_a_title_in_a_windows_code_page_does_no_harm():
     assert np.array_equal(tagged[0], decode(io.BytesIO(wav))[0])
 
 
-def test_a_clip_is_judged_alike_alone_and_in_a_batch(starter):
+def test_a_clip_is_judged_alike_alone_and_in_a_batch(starter, tmp_path):
     short, long = sounds.hum(seconds=1), sounds.hum(300, seconds=10)
-    batch = starter.probabilities(np.stack([starter.pipeline(short), starter.pipeline(long)]))
-    assert list(starter.predict(short).probabilities.values()) == pytest.approx(batch[0], abs=1e-4)
+    for name, samples in {"sad/long": long, "sad/short": short}.items():
+        sounds.write(tmp_path / f"corpus/{name}.wav", samples)
+    clips = sounds.clips_of(tmp_path / "corpus", tmp_path / "store")
+    for clip, row in zip(clips, evaluate(starter, clips).probabilities, strict=True):
+        alone = starter.predict(read_audio(clip.path))
+        assert list(alone.probabilities.values()) == pytest.approx(row, abs=1e-4)
 
 
-def test_a_clip_longer_than_whispers_position_table_is_classified(starter):
-    assert sum(starter.predict(sounds.hum(seconds=33)).probabilities.values()) == pytest.approx(1)
+def test_a_sound_longer_than_whispers_position_table_counts_to_its_end():
+    encoder = RECIPES["whisper"].front_end({}).model_copy(update={"first": 1, "last": 1})
+    needs.weights(encoder)
+    low, high = sounds.hum(seconds=16), sounds.hum(300, seconds=16)
+    halves = np.mean([encoder(half, 16_000) for half in (low, high)], 0)
+    assert encoder(np.append(low, high), 16_000) == pytest.approx(halves, abs=0.05)
+
+
+def test_the_limit_on_a_clips_length_reaches_predict(starter, monkeypatch):
+    monkeypatch.setenv("WEBSER_MAX_CLIP_SECONDS", "2")
+    with pytest.raises(AudioError, match="longer than 2 s"):
+        starter.predict_file(io.BytesIO(to_wav(sounds.hum(seconds=3), 16_000)))
 
 
 @pytest.mark.parametrize("milliseconds", [0, 10, 200])
@@ -75,7 +91,8 @@ def test_noise_gets_no_emotion(starter, tmp_path, sound):
 def test_every_sample_file_is_read_or_gets_its_message(starter):
     answers = {
         path.name: describe_clip(starter, path.name, path)
-        for path in needs.data("audio").glob("*/*")
+        for folder in ("formats", "noise", "odd")
+        for path in needs.data(f"audio/{folder}").iterdir()
     }
     speech = {
         "p286_011.wav",
@@ -91,11 +108,11 @@ def test_every_sample_file_is_read_or_gets_its_message(starter):
     }
     assert len(answers) == 27
     # Babble is speech, if nobody's in particular.
-    assert {name for name, answer in answers.items() if answer["emotion"]} - {
+    assert {name for name, answer in answers.items() if answer.emotion} - {
         "coffee-shop.ogg"
     } == speech
-    assert {name for name, answer in answers.items() if answer["error"]} == short
-    assert all(answers[name]["error"].startswith("Too short") for name in short)
+    assert {name for name, answer in answers.items() if answer.error} == short
+    assert all(answers[name].error.startswith("Too short") for name in short)
 
 
 @pytest.mark.parametrize(

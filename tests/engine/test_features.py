@@ -1,5 +1,3 @@
-from dataclasses import dataclass, replace
-
 import librosa
 import numpy as np
 import pytest
@@ -7,9 +5,8 @@ import pytest
 from tests import needs, sounds
 from tests.engine import plain_librosa
 from webser.engine.data import cache
-from webser.engine.data.augmentation import Variant, emorec2_variants
+from webser.engine.data.augmentation import Variant, emorec2_variants, noise_clip, stressed
 from webser.engine.data.extraction import extract
-from webser.engine.features.base import FrontEnd
 from webser.engine.features.contours import Contours
 from webser.engine.features.images import MelImage
 from webser.engine.features.pipeline import Pipeline
@@ -42,7 +39,7 @@ def test_contours_at_their_own_length_equal_librosas():
 
 def test_a_picture_has_high_frequencies_on_top():
     tone = np.sin(2 * np.pi * 3_500 * np.arange(16_000) / 16_000).astype("f")
-    picture = MelImage(128, low_hz=50, high_hz=4_000)(tone, 16_000)
+    picture = MelImage(size=128, low_hz=50, high_hz=4_000)(tone, 16_000)
     assert picture.shape == (128, 128, 3)
     assert picture.sum((1, 2)).argmax() < 12
 
@@ -69,30 +66,36 @@ def test_noise_is_added_at_the_stated_ratio():
     assert 20 * np.log10(rms(samples) / rms(noise)) == pytest.approx(10, abs=0.1)
 
 
-@dataclass(frozen=True)
-class Counting(FrontEnd):
-    calls = []  # noqa: RUF012
-    size: int = 2
-
-    def __call__(self, samples, rate):
-        self.calls.append(1)
-        return samples[1_000 : 1_000 + self.size]
+def test_a_users_noise_is_mixed_in_with_its_quiet_stretches(toy_clips, tmp_path):
+    noise = noise_clip(
+        sounds.write(tmp_path / "n.wav", np.append(sounds.hum(900, 0.2), sounds.silence(0.6)))
+    )
+    samples = sounds.hum()
+    added = stressed(toy_clips[:1], "noise", noises=[noise])[0].render(samples, 16_000) - samples
+    assert np.mean(added == 0) == pytest.approx(0.75, abs=0.01)
 
 
 def test_the_cache_is_shared_keyed_by_settings_and_forgets(toy_clips, tmp_path, monkeypatch):
     monkeypatch.setenv("WEBSER_HOME", str(tmp_path))
-    pipeline = Pipeline(16_000, Conditioning(), Counting())
-    takes = [Variant(clip) for clip in toy_clips[:4]]
+    calls, summarise = [], SpectralSummary.__call__
+    monkeypatch.setattr(
+        SpectralSummary, "__call__", lambda *given: calls.append(1) or summarise(*given)
+    )
+    pipeline, other = (
+        Pipeline(conditioning=Conditioning(), front_end=SpectralSummary(hop=hop))
+        for hop in (256, 512)
+    )
+    variants = [Variant(clip) for clip in toy_clips[:4]]
 
     def computed(pipeline):
-        Counting.calls.clear()
-        extract(pipeline, takes)
-        return len(Counting.calls)
+        calls.clear()
+        extract(pipeline, variants)
+        return len(calls)
 
     assert [
         computed(pipeline),
         computed(pipeline),
-        computed(replace(pipeline, front_end=Counting(3))),
+        computed(other),
     ] == [4, 0, 4]
     extract(pipeline, emorec2_variants(toy_clips[1:4]))
     cache.forget({toy_clips[0].digest})

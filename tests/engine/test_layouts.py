@@ -67,6 +67,35 @@ def test_crema_d_with_its_one_odd_name_and_its_own_sheets(tmp_path):
     assert list(found.values()) == [("angry", "1001"), ("sad", "1040")]
 
 
+def test_librispeech_and_common_voice_are_plain_speech_with_their_speakers(tmp_path):
+    for name in ("84/121123/84-121123-0000", "174/50561/174-50561-0001"):
+        write(tmp_path / f"libri/dev-clean/{name}.flac")
+    for n in (1, 2):
+        write(tmp_path / f"voice/fy-NL/clips/common_voice_fy-NL_{n}.mp3")
+    (tmp_path / "voice/fy-NL/validated.tsv").write_text(
+        "client_id\tpath\tsentence\tup_votes\n"
+        f'{"a" * 128}\tcommon_voice_fy-NL_1.mp3\t"Goeie, sei hy, en, doe, neat; mear\t2\n'
+        f"{'b' * 128}\tcommon_voice_fy-NL_2.mp3\tOant sjen\t2\n"
+    )
+    for folder, licence, speakers in [
+        ("libri", "CC BY 4.0", ["174", "84"]),
+        ("voice", "CC0 1.0", ["a" * 16, "b" * 16]),
+    ]:
+        listing = survey(tmp_path / folder)
+        assert listing.layout.licence == licence
+        assert [(e.emotion, e.speaker) for e in listing.entries] == [
+            ("neutral", s) for s in speakers
+        ]
+
+
+def test_any_folder_can_be_plain_speech(tmp_path):
+    for name in ("anna/sad story.wav", "ben/2.wav"):
+        write(tmp_path / name)
+    for fields, speakers in [({}, ["", ""]), ({"speaker": "folder 1"}, ["anna", "ben"])]:
+        entries = survey(tmp_path, Choices(fields, plain=True)).entries
+        assert [(e.emotion, e.speaker) for e in entries] == [("neutral", s) for s in speakers]
+
+
 def test_kaggles_doubled_ravdess_gives_each_clip_once(tmp_path):
     root = sounds.write_corpus(tmp_path / "kaggle")
     shutil.copytree(root, tmp_path / "copy")

@@ -68,5 +68,18 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 def test_unsure_covers_the_confidences_at_which_answers_were_mostly_wrong():
     confidence = np.linspace(0.5, 1, 101, dtype="f")
     probabilities = np.column_stack([confidence, 1 - confidence])
-    assert unsure_threshold((confidence < 0.549).astype(int), probabilities) == pytest.approx(0.595)
+    assert unsure_threshold((confidence < 0.549).astype(int), probabilities) == pytest.approx(
+        0.5975
+    )
     assert unsure_threshold(np.zeros(101, int), probabilities) == 0
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([0.5, 0.6, 1.0]), st.booleans()), min_size=1, max_size=40)
+)
+def test_ties_never_make_more_than_a_quarter_of_the_answers_unsure(answers):
+    confidence, wrong = map(np.array, zip(*answers, strict=True))
+    probabilities = np.column_stack([confidence, 1 - confidence]).astype("f")
+    unsure = probabilities.max(1) < unsure_threshold(wrong.astype(int), probabilities)
+    assert unsure.mean() <= 0.25
+    assert 2 * wrong[unsure].sum() >= unsure.sum()

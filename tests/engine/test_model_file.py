@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -11,12 +12,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests import format_1, needs, sounds
 from tests.engine.test_recipes import quick_plan
 from webser.engine.errors import ModelError
 from webser.engine.experiments.training import train
 from webser.engine.learners.linear import linear_graph
 from webser.engine.model import model_file
+from webser.engine.model.upgrade import upgrade_manifest
+from webser.engine.recipes import RECIPES
 from webser.engine.runtime.graph import Graph
+from webser.engine.sound.audio import read_audio
+
+OLD_ANSWERS = json.loads((format_1.FOLDER / "probabilities.json").read_text())
+FOREIGN_ENCODER = {
+    "kind": "whisper-frames",
+    "layers": 1,
+    "weights": {"repository": "../x", "revision": "", "sha256": ""},
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,14 +50,64 @@ def with_manifest(parts, **changes):
     return parts | {"manifest.json": json.dumps(json.loads(parts["manifest.json"]) | changes)}
 
 
+@pytest.mark.parametrize("name", OLD_ANSWERS)
+def test_a_model_of_format_1_gives_its_old_answers_and_is_saved_as_format_2(name, tmp_path):
+    old = model_file.read(format_1.FOLDER / f"models/{name}.webser")
+    needs.weights(old.pipeline.front_end)
+    model_file.save(old, tmp_path / "again.webser")
+    model = model_file.load(tmp_path / "again.webser")
+    assert model.manifest == old.manifest
+    for clip, expected in OLD_ANSWERS[name].items():
+        answer = model.predict(read_audio(format_1.FOLDER / "clips" / clip))
+        # An 8-bit encoder's rounding differs a little from one processor to the next.
+        tolerance = 0.03 if model.manifest.linear_head else 1e-3
+        assert answer.probabilities == pytest.approx(expected, abs=tolerance)
+        assert list(answer.probabilities) == list(expected)
+
+
+def test_a_tree_of_format_1_is_no_longer_unsure_of_everything():
+    with zipfile.ZipFile(format_1.FOLDER / "models/forest.webser") as archive:
+        old = json.loads(archive.read("manifest.json"))
+    thresholds = [upgrade_manifest(old | {"unsure_below": t})["unsure_below"] for t in (0, 0.5, 1)]
+    assert [confidence < t for confidence, t in zip((0, 0.5, 1), thresholds, strict=True)] == [
+        False,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("change", ["other layers", "gone"])
+def test_a_model_outlasts_a_change_to_its_recipe(change, toy_clips, tmp_path, monkeypatch):
+    recipe, samples = RECIPES["whisper"], sounds.hum(160)
+    plan = quick_plan("whisper")
+    before = train(plan, toy_clips[::2])[0]
+    model_file.save(before, tmp_path / "a.webser")
+    if change == "gone":
+        monkeypatch.delitem(RECIPES, "whisper")
+    else:
+        layers = recipe.front_end({}).model_copy(update={"first": 1, "last": 1})
+        monkeypatch.setitem(RECIPES, "whisper", replace(recipe, front_end=lambda _: layers))
+        assert train(quick_plan("whisper"), toy_clips[::2])[0].pipeline.front_end.last == 1
+    assert model_file.load(tmp_path / "a.webser").predict(samples) == before.predict(samples)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "newer webser"),
-        ({"recipe": "os:system"}, "no recipe"),
-        ({"features": "other"}, "features that this version does not compute"),
+        ({"format": 3}, "newer webser"),
+        ({"pipeline": {"conditioning": {}, "front_end": {"kind": "os:system"}}}, "newer webser"),
+        (
+            {"pipeline": {"conditioning": {}, "front_end": {"kind": "mel-image", "size": 10**6}}},
+            "size",
+        ),
+        ({"pipeline": {"conditioning": {}, "front_end": {"kind": "contours"}}}, "does not fit"),
+        (
+            {"pipeline": {"conditioning": {}, "front_end": FOREIGN_ENCODER}},
+            "does not know these pretrained",
+        ),
+        ({"scaling": "none"}, "damaged"),
         ({"labels": ["a", "b"]}, "one probability per label"),
-        ({"labels": ["a", "a", "b"]}, "twice"),
+        ({"labels": ["a", "a", "b"]}, "named once"),
     ],
 )
 def test_a_wrong_manifest_is_refused(tmp_path, parts, changes, message):
@@ -91,7 +153,18 @@ values = st.recursive(
 
 @given(
     st.sampled_from(
-        ["format", "recipe", "settings", "labels", "sources", "scores", "unsure_below"]
+        [
+            "format",
+            "recipe",
+            "settings",
+            "labels",
+            "sources",
+            "scores",
+            "unsure_below",
+            "pipeline",
+            "outputs",
+            "speakers",
+        ]
     ),
     values,
 )

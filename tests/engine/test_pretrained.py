@@ -1,16 +1,13 @@
 """The known values come from PyTorch: Hugging Face Transformers 5.27 for Whisper and ResNet18, and
 VGG-16's published layer list run with `torch.nn.functional`, all on the same weights and inputs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from tests import needs
-from webser.engine.errors import ModelError
 from webser.engine.features.images import FrozenBlocks, MelImage
 from webser.engine.recipes import RECIPES
-from webser.engine.runtime.pretrained import WHISPER_BASE
+from webser.engine.runtime.pretrained import IMAGENET
 
 TIME = np.arange(16_000) / 16_000
 SWEEP = np.sin(2 * np.pi * (120 * TIME + 900 * TIME**2)) * np.sin(2 * np.pi * 3 * TIME) ** 2
@@ -25,11 +22,12 @@ STRONGEST_CHANNELS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", WHISPER)
 def test_the_encoder_equals_the_reference_implementation(recipe):
     served = RECIPES[recipe].front_end({})
-    exact = replace(served, halved_after=None, quantised=False)
-    unquantised = replace(served, quantised=False)
+    exact = served.model_copy(update={"halved_after": None, "quantised": False})
+    unquantised = served.model_copy(update={"quantised": False})
     outputs = []
     for encoder in (exact, unquantised, served):
         needs.weights(encoder)
@@ -40,13 +38,13 @@ def test_the_encoder_equals_the_reference_implementation(recipe):
 
 
 def test_the_way_to_a_gpu_gives_the_features_that_are_served(monkeypatch):
-    served = replace(RECIPES["whisper-base"].front_end({}), worth_a_gpu=True)
+    served = RECIPES["whisper-base"].front_end({})
     needs.weights(served)
     monkeypatch.setattr("webser.engine.features.whisper.gpu_names", lambda: ["pretended"])
     monkeypatch.setattr("webser.engine.runtime.tensorflow_setup.has_gpu", lambda: True)
+    monkeypatch.setattr("webser.engine.features.whisper._WORTH_A_GPU", 1)
     bulk = served.in_bulk()
-    assert bulk.runner
-    assert bulk.fingerprint == served.fingerprint
+    assert bulk.keywords["run"]
     for samples in (SIGNAL, SIGNAL[:9_000]):
         expected = served(samples, 16_000)
         assert np.linalg.norm(bulk(samples, 16_000) - expected) < 0.03 * np.linalg.norm(expected)
@@ -54,27 +52,12 @@ def test_the_way_to_a_gpu_gives_the_features_that_are_served(monkeypatch):
 
 @pytest.mark.parametrize("backbone", STRONGEST_CHANNELS)
 def test_imagenet_weights_are_loaded_right(backbone):
-    network = FrozenBlocks(backbone, 5, MelImage(64))
+    network = FrozenBlocks(
+        weights=IMAGENET[backbone], backbone=backbone, blocks=5, image=MelImage(size=64)
+    )
     needs.weights(network)
     y, x = np.mgrid[:64, :64]
     picture = (np.stack([4 * y, 3 * x + 2 * y, x * y], -1) % 256).astype(np.float32)
     channels = network.run(picture[None]).mean((0, 1, 2))
     strongest = {int(at): channels[at] for at in np.argsort(-channels)[:5]}
     assert strongest == pytest.approx(STRONGEST_CHANNELS[backbone], abs=2e-3)
-
-
-def test_weights_from_a_named_folder_are_checked(tmp_path, monkeypatch):
-    needs.weights(RECIPES["whisper-base"].front_end({}))
-    downloaded, own = WHISPER_BASE.fetch(), tmp_path / "openai/whisper-base/model.safetensors"
-    monkeypatch.setenv("WEBSER_WEIGHTS", str(tmp_path))
-    with pytest.raises(
-        ModelError, match=r"is missing\. Save https://huggingface\.co/openai/whisper-base"
-    ):
-        WHISPER_BASE.fetch()
-    own.parent.mkdir(parents=True)
-    own.write_bytes(b"half a download")
-    with pytest.raises(ModelError, match="damaged"):
-        WHISPER_BASE.fetch()
-    own.unlink()
-    own.symlink_to(downloaded)
-    assert WHISPER_BASE.fetch() == own

@@ -5,18 +5,21 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from tests import needs, sounds
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.training import Plan, train
+from webser.engine.features.rows import Rows
 from webser.engine.features.scaling import Scaler
 from webser.engine.learners import linear
 from webser.engine.learners.base import Examples
 from webser.engine.model import model_file
 from webser.engine.recipes import RECIPES
-from webser.engine.runtime.sessions import open_session
+from webser.engine.runtime.graph import Graph
+from webser.engine.runtime.sessions import Network, open_session
 
 QUICK = {
     "epochs": 2,
     "patience": 0,
     "augment": False,
     "robust": False,
+    "altered_copy": False,
     "image_size": 64,
     "batch_size": 8,
 }
@@ -31,9 +34,20 @@ def quick_plan(name, **changes):
     return Plan(recipe, settings)
 
 
+LEARNING = {
+    "cnn1d": {"epochs": 12},
+    "cnn2d": {"epochs": 12},
+    "praat-ffnn": {"epochs": 12},
+    "pca-dnn": {"epochs": 25},
+    "vgg16": {"epochs": 8},
+    "resnet18": {"epochs": 8},
+}
+"""The networks, with settings under which they learn the toy corpus."""
+
+
 @pytest.fixture
 def exports(monkeypatch):
-    """Every Keras model that is exported, beside its graph."""
+    """Every Keras model that is exported."""
     from webser.engine.learners import fitting
 
     seen, export = [], fitting.to_onnx
@@ -43,35 +57,89 @@ def exports(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize(
-    ("name", "changes"), [*((name, {}) for name in RECIPES), ("resnet18", {"frozen_blocks": 0})]
-)
-def test_every_recipe_trains_saves_loads_and_predicts(name, changes, toy_clips, tmp_path, exports):
-    trained, _ = train(quick_plan(name, **changes), toy_clips)
+def learnt(plan, clips, tmp_path):
+    """A model that has been trained, saved and loaded, and that tells new hums apart."""
+    trained, _ = train(plan, clips)
     model_file.save(trained, tmp_path / "a.webser")
-    loaded, samples = model_file.load(tmp_path / "a.webser"), sounds.hum(220, seed=99)
-    answer = loaded.predict(samples)
-    assert answer == trained.predict(samples)
-    assert list(answer.probabilities) == ["neutral", "happy", "sad"]
-    assert sum(answer.probabilities.values()) == pytest.approx(1, abs=1e-4)
-    if "epochs" in RECIPES[name].defaults:
-        # Frozen blocks are exported first, unless an earlier test has built them.
-        network = exports[-1]
-        scaled = loaded.scaler(loaded.pipeline(samples)[None])
-        assert list(answer.probabilities.values()) == pytest.approx(
-            np.asarray(network(scaled))[0], abs=1e-3
-        )
-    elif name != "dummy":
-        assert answer.emotion == "happy"
+    loaded = model_file.load(tmp_path / "a.webser")
+    hums = [sounds.hum(hertz, seed=99) for hertz in sounds.PITCHES.values()]
+    answers = [loaded.predict(hum) for hum in hums]
+    assert answers == [trained.predict(hum) for hum in hums]
+    assert list(answers[0].probabilities) == list(sounds.PITCHES)
+    expected = ["neutral"] * 3 if plan.recipe.name == "dummy" else list(sounds.PITCHES)
+    assert [answer.emotion for answer in answers] == expected
+    together = loaded.probabilities(Rows.of_clips(loaded.pipeline, [[hum] for hum in hums]))
+    assert together == pytest.approx(
+        np.array([list(a.probabilities.values()) for a in answers]), abs=1e-5
+    )
+    return loaded
 
 
-def test_a_network_learns_and_the_same_seed_gives_the_same_one(toy_clips):
-    plan = quick_plan("cnn1d", epochs=12, patience=12)
+@pytest.mark.parametrize(
+    "name", [name for name in RECIPES if "epochs" not in RECIPES[name].defaults]
+)
+def test_every_quick_recipe_learns_saves_and_loads(name, toy_clips, tmp_path):
+    learnt(quick_plan(name), toy_clips[::2] if "whisper" in name else toy_clips, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        *(
+            (name, {})
+            for name in RECIPES
+            if "epochs" in RECIPES[name].defaults and name != "whisper-tuned"
+        ),
+        ("resnet18", {"frozen_blocks": 0}),
+    ],
+)
+def test_every_network_learns_and_is_served_as_keras_runs_it(
+    name, changes, toy_clips, tmp_path, exports
+):
+    model = learnt(quick_plan(name, **LEARNING[name] | changes), toy_clips, tmp_path)
+    between = sounds.hum(160, seed=99)
+    in_keras = np.asarray(exports[-1](model.scaler(model.pipeline(between)[None])))[0]
+    assert list(model.predict(between).probabilities.values()) == pytest.approx(in_keras, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_tuned_layers_learn_and_are_served_as_keras_runs_them(toy_clips, tmp_path, monkeypatch):
+    from webser.engine.learners import tuning
+    from webser.engine.runtime.tensorflow_setup import keras
+
+    networks, train_network = [], tuning.train_network
+    monkeypatch.setattr(
+        tuning,
+        "train_network",
+        lambda *given: networks.append(train_network(*given)) or networks[-1],
+    )
+    plan = quick_plan("whisper-tuned", epochs=3, batch_size=6, learning_rate=3e-3)
+    model = learnt(plan, toy_clips, tmp_path)
+    network = networks[0][0]
+    losses = network.history.history["loss"]
+    assert losses[-1] < losses[0] / 2
+
+    frames = model.pipeline(sounds.hum(seconds=2))[:36].astype("f")
+    in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))
+    graph = Graph([])
+    served = Network(
+        graph.serialise(graph.op("Identity", graph.take_over(model.head, before="Gemm")))
+    )(frames)[0]
+    untuned = RECIPES["whisper"].front_end({})
+    needs.weights(untuned)
+    before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)
+    assert np.linalg.norm(served - in_keras) < 0.35 * np.linalg.norm(before - in_keras)
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_network(toy_clips):
+    plan = quick_plan("pca-dnn", epochs=4, patience=4)
     first, second = (train(plan, toy_clips)[0].predict(sounds.hum(330, seed=99)) for _ in range(2))
-    assert first.emotion == "sad"
     assert first == second
 
 
+@pytest.mark.slow
 def test_an_interrupted_fit_resumes_from_its_checkpoint(toy_clips, tmp_path, monkeypatch):
     monkeypatch.setattr("webser.engine.learners.fitting._CHECKPOINT_SECONDS", 0)
     plan, whole, stages = quick_plan("pca-dnn", epochs=6), [], []
@@ -97,6 +165,7 @@ def test_an_interrupted_fit_resumes_from_its_checkpoint(toy_clips, tmp_path, mon
     )
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_a_number_is_a_clear_failure(toy_clips, monkeypatch):
     monkeypatch.setattr(
         Scaler, "__call__", lambda _, features: np.full((len(features), 4), np.inf, "f")
@@ -120,7 +189,7 @@ def test_both_ways_of_solving_lda_equal_scikit_learn(rows, width):
         standard, labels
     )
     weights, bias = linear.discriminant(
-        Examples(features, labels, [], Scaler({})), np.arange(rows), 0.8
+        Examples(features, labels, [], labels, labels, Scaler({})), np.arange(rows), 0.8
     )
     served = open_session(linear.linear_graph(weights / 50, bias / 50)).run(
         None, {"input": features}
