@@ -40,10 +40,7 @@ def test_real_corpora_import_from_zips(team, tmp_path, name, clips, twins):
     [
         ({"notes.pdf": b"%PDF-1.4"}, "not a zip or tar archive"),
         ({"a/README.txt": b"x", "a/b.png": b"x"}, "No audio was found"),
-        (
-            {"sad/a.wav": wav(1), "sad/b.wav": wav(2)},
-            "Every clip is “sad”, and a model needs at least two",
-        ),
+        ({"sad/a.wav": b""}, "empty"),
         ({"sad/a.wav": b"<html>", "happy/b.wav": b"<html>"}, "HTML"),
     ],
 )

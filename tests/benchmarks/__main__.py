@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks [NAME…]` times webser on real speech. It prints, and asserts no speed."""
+"""`python -m tests.benchmarks [NAME…]` measures webser on real speech. It prints, and asserts no speed."""
 
 import importlib
 import sys
@@ -18,6 +18,7 @@ NAMES = (
     "live",
     "microphone",
     "personal",
+    "starter",
     "toolkit",
 )
 

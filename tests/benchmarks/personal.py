@@ -3,13 +3,15 @@
 from collections import defaultdict
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.metrics import recall_score
 
-from tests import needs, sounds
 from tests.benchmarks.common import report, seconds
+from tests.benchmarks.starter import public
 from webser.engine.data.augmentation import Variant
 from webser.engine.data.extraction import extract
-from webser.engine.experiments.personal import teach
+from webser.engine.experiments.personal import embeddings, teach
+from webser.engine.learners.linear import linear_step
 from webser.engine.model import model_file
 from webser.engine.sound.audio import read_audio
 
@@ -18,11 +20,13 @@ DRAWS = 10
 
 def run(scratch):
     starter, rng, by_speaker = model_file.load(), np.random.default_rng(0), defaultdict(list)
-    for clip in sounds.clips_of(needs.data("corpora/tess"), scratch):
-        by_speaker[clip.speaker].append(clip)
+    for clip in public("tess"):
+        if clip.emotion in starter.labels:
+            by_speaker[clip.name[0]].append(clip)
     scores = []
     for clips in by_speaker.values():
-        features = extract(starter.pipeline, [Variant(clip) for clip in clips])
+        rows = extract(starter.pipeline, [Variant(clip) for clip in clips])
+        embedded = embeddings(starter, rows)
         truth = np.array([starter.labels.index(clip.emotion) for clip in clips])
         for _ in range(DRAWS):
             taught = np.concatenate(
@@ -30,11 +34,9 @@ def run(scratch):
             )
             takes = [(clips[at].emotion, read_audio(clips[at].path)) for at in taught]
             rest = np.setdiff1d(np.arange(len(clips)), taught)
-            answers = [
-                model.probabilities(features[rest]).argmax(1)
-                for model in (starter, teach(starter, takes)[0])
-            ]
-            scores.append([recall_score(truth[rest], each, average="macro") for each in answers])
-    before, after = np.mean(scores, 0)
-    report(f"UAR over {DRAWS} draws per speaker: before, after", f"{before:.1%}, {after:.1%}")
-    report("Teaching from 14 takes", f"{seconds(lambda: teach(starter, takes)):.1f} s")
+            # Teaching leaves the layers as they are, so only its linear step need be run again.
+            weights, bias = linear_step(teach(starter, takes)[0].head)
+            said = rows.by_clip(softmax(embedded @ weights + bias, 1)).argmax(1)
+            scores.append(recall_score(truth[rest], said[rest], average="macro"))
+    report(f"UAR over {DRAWS} draws per speaker", f"{np.mean(scores):.1%}")
+    report(f"Teaching from {len(takes)} takes", f"{seconds(lambda: teach(starter, takes)):.1f} s")

@@ -4,6 +4,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from tests import needs, sounds
 from webser.engine.errors import ExperimentError
+from webser.engine.experiments.personal import embeddings
 from webser.engine.experiments.training import Plan, train
 from webser.engine.features.rows import Rows
 from webser.engine.features.scaling import Scaler
@@ -11,8 +12,7 @@ from webser.engine.learners import linear
 from webser.engine.learners.base import Examples
 from webser.engine.model import model_file
 from webser.engine.recipes import RECIPES
-from webser.engine.runtime.graph import Graph
-from webser.engine.runtime.sessions import Network, open_session
+from webser.engine.runtime.sessions import open_session
 
 QUICK = {
     "epochs": 2,
@@ -122,10 +122,7 @@ def test_tuned_layers_learn_and_are_served_as_keras_runs_them(toy_clips, tmp_pat
 
     frames = model.pipeline(sounds.hum(seconds=2))[:36].astype("f")
     in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))
-    graph = Graph([])
-    served = Network(
-        graph.serialise(graph.op("Identity", graph.take_over(model.head, before="Gemm")))
-    )(frames)[0]
+    served = embeddings(model, Rows(np.fromiter([frames], object), np.zeros(1), np.ones(1)))
     untuned = RECIPES["whisper"].front_end({})
     needs.weights(untuned)
     before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)

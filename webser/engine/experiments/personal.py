@@ -16,9 +16,13 @@ from webser.engine.arrays import Floats, Ints
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.metrics import unsure_threshold
 from webser.engine.features.rows import Rows, run_head
-from webser.engine.learners.linear import fit_scale, linear_graph, linear_weights
+from webser.engine.learners.linear import (
+    before_linear_step,
+    fit_scale,
+    linear_graph,
+    linear_step,
+)
 from webser.engine.model.classifier import Classifier
-from webser.engine.runtime.graph import Graph
 from webser.engine.runtime.sessions import Network
 
 # Chosen by teaching EMO-DB's speakers to a RAVDESS model, and the other way round.
@@ -39,6 +43,12 @@ def _adapt(base: Floats, features: Floats, labels: Ints) -> tuple[NDArray[Any], 
     return weights, -mean @ weights
 
 
+def embeddings(model: Classifier, rows: Rows) -> Floats:
+    """What a model's linear head is given, for each row."""
+    graph, output = before_linear_step(model.head)
+    return run_head(Network(graph.serialise(output)), model.scaler, rows.features)[0]
+
+
 def teach(
     base: Classifier, takes: Sequence[tuple[str, Floats]]
 ) -> tuple[Classifier, dict[str, float]]:
@@ -53,13 +63,9 @@ def teach(
     if np.bincount(labels, minlength=len(base.labels)).min() < 2:
         raise ExperimentError("Every emotion needs two takes. Record the missing ones.")
     rows = Rows.of_clips(base.pipeline, [base.pipeline.pieces(samples) for _, samples in takes])
-    graph = Graph([])
-    before_head = graph.op("Identity", graph.take_over(base.head, before="Gemm"))
-    features = rows.by_clip(
-        run_head(Network(graph.serialise(before_head)), base.scaler, rows.features)[0]
-    )
+    features = rows.by_clip(embeddings(base, rows))
     half = np.array([np.sum(labels[:at] == label) % 2 for at, label in enumerate(labels)])
-    general = linear_weights(base.head)
+    general = linear_step(base.head)[0]
     held_out = np.zeros((len(takes), len(base.labels)), np.float32)
     for side in (0, 1):
         weights, bias = _adapt(general, features[half != side], labels[half != side])
@@ -67,7 +73,7 @@ def teach(
     scale = fit_scale(held_out, labels)
     weights, bias = _adapt(general, features, labels)
     personal = replace(
-        base, head=linear_graph(scale * weights, scale * bias, graph, before_head)
+        base, head=linear_graph(scale * weights, scale * bias, *before_linear_step(base.head))
     ).amended(scores=[], unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)))
     return personal, {
         "takes": len(takes),

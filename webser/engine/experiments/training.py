@@ -107,6 +107,7 @@ def train(
     manifest = Manifest(
         pipeline=pipeline,
         scaling=recipe.scaling,
+        outputs=fitted.outputs,
         labels=labels,
         unsure_below=fitted.unsure_below,
         linear_head=recipe.linear_head,

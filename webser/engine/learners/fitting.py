@@ -160,4 +160,4 @@ def fit_network(
 ) -> Fitted:
     """Train a network that is served as it is."""
     model, epoch = train_network(given, build, optimizer)
-    return Fitted(to_onnx(model, given.train[:2]), epoch, device_name())
+    return Fitted(to_onnx(model, given.train[:2]), epochs=epoch, device=device_name())

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from webser.engine.learners.base import FitInput, Fitted
 from webser.engine.learners.linear import lda
+from webser.engine.learners.offsets import offsets
 from webser.engine.runtime.graph import Graph
 
 
@@ -13,6 +14,8 @@ def fit_head(given: FitInput, graph: Graph, features: str, unheard: NDArray[np.b
 
     `unheard` marks the rows that the graph was not tuned on, by which confidence can be judged.
     """
+    if given.plain:
+        return offsets(given, given.plain, graph, features, unheard)
     return lda(given, graph, features, unheard)
 
 

@@ -1,5 +1,6 @@
 """Linear discriminant analysis with shrinkage: the head on Whisper's encoder."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import scipy.linalg
 import scipy.special
 from numpy.typing import NDArray
 
-from webser.engine.arrays import Floats
+from webser.engine.arrays import Floats, Ints
 from webser.engine.data.splits import deal
 from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.runtime.graph import Graph
@@ -28,42 +29,67 @@ def linear_graph(
     )
 
 
-def linear_weights(head: bytes) -> Floats:
-    """The weights of a head's linear step."""
+def linear_step(head: bytes) -> tuple[Floats, Floats]:
+    """The weights and the bias of a linear head."""
     graph = onnx.load_model_from_string(head).graph
-    name = next(node.input[1] for node in graph.node if node.op_type == "Gemm")
-    return onnx.numpy_helper.to_array(next(each for each in graph.initializer if each.name == name))
+    constants = {each.name: each for each in graph.initializer}
+    _, weights, bias = next(node.input for node in graph.node if node.op_type == "Gemm")
+    return onnx.numpy_helper.to_array(constants[weights]), onnx.numpy_helper.to_array(
+        constants[bias]
+    )
 
 
-def discriminant(examples: Examples, rows: NDArray[Any], shrinkage: float) -> tuple[Floats, Floats]:
+def before_linear_step(head: bytes) -> tuple[Graph, str]:
+    """A graph with all that comes before a linear head's own step, and the name of its output."""
+    graph = Graph([])
+    return graph, graph.op("Identity", graph.take_over(head, before="Gemm"))
+
+
+def chunked(rows: Ints) -> list[Ints]:
+    """Few enough at a time to hold in memory."""
+    return np.array_split(rows, -(-len(rows) // CHUNK_ROWS))
+
+
+def class_means(examples: Examples, rows: Ints, classes: int) -> Floats:
+    """Of the shape (classes, features). A class without rows has zeros."""
+    members = np.eye(classes, dtype=np.float32)
+    sums = np.sum([members[examples.labels[c]].T @ examples[c] for c in chunked(rows)], 0)
+    return np.asarray(
+        sums / np.bincount(examples.labels[rows], minlength=classes).clip(1)[:, None], np.float32
+    )
+
+
+def solve_shrunk(
+    residuals: Iterable[Floats], rows: int, targets: Floats, shrinkage: float
+) -> Floats:
+    """Divide `targets` (features, n) by a covariance that is shrunk towards the identity.
+
+    `residuals` are chunks of so many `rows` in all, whose products add up to the covariance.
+    """
+    scaled = (z * np.float32(np.sqrt((1 - shrinkage) / shrinkage)) for z in residuals)
+    if rows < len(targets):
+        # Woodbury's identity: the system is then as large as the clips are many, not the features.
+        z = np.concatenate(list(scaled))
+        return targets - z.T @ _solve_plus_identity(z @ z.T, z @ targets)
+    scatter = np.zeros((len(targets), len(targets)), np.float32)
+    for z in scaled:
+        scatter += z.T @ z
+    return _solve_plus_identity(scatter, targets)
+
+
+def discriminant(examples: Examples, rows: Ints, shrinkage: float) -> tuple[Floats, Floats]:
     """Weights (features, classes) and bias, with every class equally likely beforehand.
 
     Features are standardised, and their covariance within classes is shrunk towards the identity.
     """
-    chunks = np.array_split(rows, -(-len(rows) // CHUNK_ROWS))
-    labels = examples.labels
-    members = np.eye(labels.max() + 1, dtype=np.float32)
-    counts = np.bincount(labels[rows])
-    means = np.sum([members[labels[c]].T @ examples[c] for c in chunks], 0) / counts[:, None]
-    centre = (counts @ means / len(rows)).astype(np.float32)
+    chunks, labels = chunked(rows), examples.labels
+    means = class_means(examples, rows, labels.max() + 1)
+    centre = (np.bincount(labels[rows]) @ means / len(rows)).astype(np.float32)
     variance = np.sum([np.square(examples[c] - centre).sum(0) for c in chunks], 0) / len(rows)
     spread = np.sqrt(variance + 1e-10, dtype=np.float32)
-    means = means.astype(np.float32)
     targets = ((means - centre) / spread).T
-
-    def residuals(chunk: NDArray[Any]) -> Floats:
-        scale = np.float32(np.sqrt((1 - shrinkage) / shrinkage / len(rows))) / spread
-        return np.asarray((examples[chunk] - means[labels[chunk]]) * scale)
-
-    if len(rows) < len(spread):
-        # Woodbury's identity: the system is then as large as the clips are many, not the features.
-        z = residuals(rows)
-        solved = targets - z.T @ _solve_plus_identity(z @ z.T, z @ targets)
-    else:
-        scatter = np.zeros((len(spread), len(spread)), np.float32)
-        for z in map(residuals, chunks):
-            scatter += z.T @ z
-        solved = _solve_plus_identity(scatter, targets)
+    residuals = ((examples[c] - means[labels[c]]) / (spread * len(rows) ** 0.5) for c in chunks)
+    solved = solve_shrunk(residuals, len(rows), targets, shrinkage)
     weights = solved / spread[:, None]
     return weights, -0.5 * (targets * solved).sum(0) - centre @ weights
 
@@ -74,7 +100,7 @@ def _solve_plus_identity(matrix: Floats, right: Floats) -> Floats:
     return np.asarray(scipy.linalg.cho_solve(factor, right, check_finite=False))
 
 
-def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
+def fit_scale(scores: Floats, labels: Ints, weights: Floats | None = None) -> float:
     """The factor on held-out scores whose softmax has the best Brier score.
 
     By likelihood, a few confident mistakes would make all other answers too timid.
@@ -84,9 +110,8 @@ def fit_scale(scores: Floats, labels: NDArray[np.int64]) -> float:
     targets = (1 - doubt) * np.eye(scores.shape[1])[labels] + doubt / scores.shape[1]
 
     def loss(log_scale: float) -> float:
-        return float(
-            np.square(targets - scipy.special.softmax(scores * np.exp(log_scale), 1)).sum()
-        )
+        errors = np.square(targets - scipy.special.softmax(scores * np.exp(log_scale), 1)).sum(1)
+        return float(np.average(errors, weights=weights))
 
     # The loss is flat at both ends, where a search that follows the slope would get lost.
     return float(np.exp(min(np.arange(-12, 4, 0.1), key=loss)))

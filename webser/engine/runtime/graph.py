@@ -12,7 +12,7 @@ _RUNTIME_OPS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
 
 class Graph:
-    """Collects nodes that lead from one float input to one float output."""
+    """Collects nodes that lead from one float input to float outputs."""
 
     def __init__(self, input_shape: Sequence[int | None]) -> None:
         self.input = "input"
@@ -45,13 +45,13 @@ class Graph:
         self._input_shape = [d.dim_value or None for d in other.input[0].type.tensor_type.shape.dim]
         return str(nodes[at].input[0])
 
-    def serialise(self, output: str) -> bytes:
+    def serialise(self, *outputs: str) -> bytes:
         """The finished model file."""
         graph = helper.make_graph(
             self._nodes,
             "webser",
             [helper.make_tensor_value_info(self.input, TensorProto.FLOAT, self._input_shape)],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None) for output in outputs],
             self._constants,
         )
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]

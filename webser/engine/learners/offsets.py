@@ -1,0 +1,161 @@
+"""The head for plain speech: each emotion is an offset from neutral, and all else is to be ignored.
+
+Adding plain speech as more neutral clips would teach that whatever is unfamiliar is neutral. Here it
+adds no class mean. It only shows in which directions voices, languages and microphones vary, so that
+the head looks in the others, and how much evidence an emotion needs before it is named.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webser.engine.arrays import Floats, Ints
+from webser.engine.data.splits import deal
+from webser.engine.errors import ExperimentError
+from webser.engine.learners.base import Examples, FitInput, Fitted
+from webser.engine.learners.linear import (
+    CALIBRATION_FOLDS,
+    chunked,
+    class_means,
+    fit_scale,
+    solve_shrunk,
+)
+from webser.engine.progress import steps, within
+from webser.engine.runtime.graph import Graph
+
+_PLAIN_NEUTRAL = 0.9
+"""The share of unheard plain speech that is to be called neutral."""
+_FAMILIAR = 0.95
+"""The share of plain speech that lies near enough to count as familiar."""
+_UNSURE_BELOW = 0.5
+_LEAST_ROWS_PER_CLASS = 10
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """How far features lie from neutral towards each emotion, in standard deviations."""
+
+    neutral: Floats
+    spread: Floats
+    weights: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        return (features - self.neutral) @ self.weights
+
+
+def _class_means(train: Examples, rows: Ints, neutral: int, classes: int) -> tuple[Floats, Floats]:
+    """Neutral plus each class's offset, and each row's weight.
+
+    An offset is taken from the neutral clips of the same corpus, so that no corpus's microphone
+    becomes part of an emotion. A corpus counts by the square root of its size.
+    """
+    corpora = [rows[train.corpora[rows] == name] for name in np.unique(train.corpora[rows])]
+    means = np.stack([class_means(train, own, classes) for own in corpora])
+    shares = np.sqrt([len(own) for own in corpora])
+    has = np.stack([np.bincount(train.labels[own], minlength=classes) > 0 for own in corpora])
+    usual = np.average(means[:, neutral], 0, shares * has[:, neutral])
+    # A corpus without neutral clips can only be measured from the others'.
+    offsets = means - np.where(has[:, neutral, None], means[:, neutral], usual)[:, None]
+    counted = shares[:, None] * has
+    pooled = usual + np.einsum("ck,ckf->kf", counted / counted.sum(0), offsets)
+    weights = np.zeros(len(train), np.float32)
+    for own, share in zip(corpora, shares / shares.sum(), strict=True):
+        weights[own] = share / len(own)
+    return pooled.astype(np.float32), weights
+
+
+def _evidence(given: FitInput, plain: Examples, rows: Ints, plain_rows: Ints) -> _Evidence:
+    train, neutral = given.train, plain.labels[0]
+    means, weights = _class_means(train, rows, neutral, given.classes)
+
+    def residuals() -> Iterator[Floats]:
+        """What is left once emotion is taken away: half from each source."""
+        for chunk in chunked(rows):
+            yield (train[chunk] - means[train.labels[chunk]]) * np.sqrt(weights[chunk, None] / 2)
+        for chunk in chunked(plain_rows):
+            yield (plain[chunk] - means[neutral]) / (2 * len(plain_rows)) ** 0.5
+
+    spread = np.sqrt(np.sum([np.square(z).sum(0) for z in residuals()], 0) + np.float32(1e-10))
+    offsets, shrinkage = ((means - means[neutral]) / spread).T, given.settings["shrinkage"]
+    solved = solve_shrunk(
+        (z / spread for z in residuals()), len(rows) + len(plain_rows), offsets, shrinkage
+    )
+    # Only an offset's direction is kept: other people show an emotion more or less than actors do.
+    lengths = np.sqrt(shrinkage * (offsets * solved).sum(0).clip(1e-10))
+    return _Evidence(means[neutral], spread, solved / lengths / spread[:, None])
+
+
+def _needed(evidence: Floats, neutral: int) -> float:
+    """The evidence that an emotion needs, from that of unheard plain speech."""
+    return float(np.quantile(np.delete(evidence, neutral, 1).max(1), _PLAIN_NEUTRAL))
+
+
+def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[Ints, Ints]]:
+    """Rows to fit on and rows to try: each corpus in turn or, failing that, some speakers."""
+    train = given.train
+    by_speaker = deal(train.groups, [""] * len(train), folds=CALIBRATION_FOLDS, seed=given.seed)
+    for part_of, least in ((train.corpora, _LEAST_ROWS_PER_CLASS), (np.array(by_speaker), 1)):
+        parts = [
+            (np.flatnonzero(part_of != part), np.flatnonzero(unheard & (part_of == part)))
+            for part in np.unique(part_of[unheard])
+            if np.bincount(train.labels[part_of != part], minlength=given.classes).min() >= least
+        ]
+        if parts:
+            break
+    return parts
+
+
+def _scale(
+    given: FitInput, plain: Examples, held_plain: NDArray[np.bool_], unheard: NDArray[np.bool_]
+) -> float:
+    """The factor on scores that suits corpora which the head has not heard. Each counts alike."""
+    neutral, scores, labels = plain.labels[0], [], []
+    for (rest, held), progress in steps(given.progress, _left_out_parts(given, unheard)):
+        progress("Calibrating", 0)
+        evidence = _evidence(given, plain, rest, np.flatnonzero(~held_plain))
+        scores.append(np.concatenate([evidence(given.train[chunk]) for chunk in chunked(held)]))
+        scores[-1][:, neutral] = _needed(evidence(plain[held_plain]), neutral)
+        labels.append(given.train.labels[held])
+    if not scores:
+        return 1
+    weights = np.concatenate([np.full(len(each), 1 / len(each), np.float32) for each in labels])
+    return fit_scale(np.concatenate(scores), np.concatenate(labels), weights)
+
+
+def offsets(
+    given: FitInput, plain: Examples, graph: Graph, features: str, unheard: NDArray[np.bool_]
+) -> Fitted:
+    fold_of = np.array(
+        deal(plain.groups, [""] * len(plain), folds=CALIBRATION_FOLDS, seed=given.seed)
+    )
+    if fold_of.max() < 2:
+        raise ExperimentError(
+            "One clip of plain speech is too little. Give hundreds, by many people."
+        )
+    scale = _scale(
+        replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of == 1, unheard
+    )
+    # One fit without each part of the plain speech tells how unheard speech fares. Their mean is served.
+    fits, tried, everything = [], [], np.arange(len(given.train))
+    for fold, progress in steps(within(given.progress, 0.4, 1), np.unique(fold_of).tolist()):
+        progress("Fitting", 0)
+        fits.append(_evidence(given, plain, everything, np.flatnonzero(fold_of != fold)))
+        tried.append(fits[-1](plain[fold_of == fold]))
+    neutral, weights = fits[0].neutral, np.mean([fit.weights for fit in fits], 0)
+    bias = -neutral @ weights
+    bias[plain.labels[0]] = _needed(np.concatenate(tried), plain.labels[0])
+    scores = graph.op("Gemm", features, scale * weights, scale * bias)
+    doubted = graph.op("Div", scores, _strangeness(graph, features, fits[0], plain))
+    return Fitted(graph.serialise(graph.op("Softmax", doubted)), unsure_below=_UNSURE_BELOW)
+
+
+def _strangeness(graph: Graph, features: str, fit: _Evidence, plain: Examples) -> str:
+    """1 for familiar speech, and growing beyond it. Dividing scores by it makes an answer unsure."""
+    familiar = np.quantile(np.square((plain[:] - fit.neutral) / fit.spread).sum(1), _FAMILIAR)
+    standard = graph.op(
+        "Div", graph.op("Sub", features, fit.neutral), fit.spread * np.sqrt(familiar)
+    )
+    distance = graph.op("Max", graph.op("ReduceSumSquare", standard, axes=[1]), np.array(1.0))
+    return graph.op("Mul", distance, distance)
