@@ -40,7 +40,10 @@ def test_the_form_trains_with_plain_speech_and_the_model_credits_it(owner, team,
     owner.post(f"/api/models/{model.pk}/evaluate", {"corpus": "talk"}, "application/json")
     tested = owner.get(f"/api/results/{finish().result['results'][0]}").json()
     assert (tested["protocol"], tested["clips"], tested["accuracy"]) == ("seen", 8, 1)
-    assert owner.get(team.result_set.last().get_absolute_url()).status_code == 200
+    assert (
+        "Saying nothing else would score 100%"
+        in owner.get(team.result_set.last().get_absolute_url()).text
+    )
 
 
 @pytest.mark.parametrize(

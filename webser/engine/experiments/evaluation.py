@@ -79,6 +79,11 @@ def evaluate(
     probabilities = classifier.probabilities(rows, within(progress, 0.7, 1))
     unknown = Counter(clip.emotion for clip in clips if clip.emotion not in classifier.labels)
     protocol, notes = _kind_of_test(classifier, usable)
+    if len({clip.emotion for clip in usable}) == 1:
+        notes.append(
+            f"Every clip is “{usable[0].emotion}”, so this is the share that the model calls so. "
+            "Saying nothing else would score 100%: read it beside a test with several emotions."
+        )
     left_out = {emotion: unknown[emotion] for emotion in ordered(unknown)}
     return Predictions(protocol, classifier.labels, usable, probabilities, notes, left_out)
 

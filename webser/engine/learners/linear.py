@@ -100,21 +100,22 @@ def _solve_plus_identity(matrix: Floats, right: Floats) -> Floats:
     return np.asarray(scipy.linalg.cho_solve(factor, right, check_finite=False))
 
 
-def fit_scale(scores: Floats, labels: Ints, weights: Floats | None = None) -> float:
-    """The factor on held-out scores whose softmax has the best Brier score.
+def brier_scores(scores: Floats, labels: Ints) -> Floats:
+    """The squared error of each row's softmax.
 
-    By likelihood, a few confident mistakes would make all other answers too timid.
+    Judged by likelihood, a few confident mistakes would make all other answers too timid.
     """
-    # Smoothed targets keep the factor finite when every held-out answer is right.
+    # Smoothed targets keep the best factor finite when every held-out answer is right.
     doubt = 1 / (len(labels) + 2)
     targets = (1 - doubt) * np.eye(scores.shape[1])[labels] + doubt / scores.shape[1]
+    return np.asarray(np.square(targets - scipy.special.softmax(scores, 1)).sum(1))
 
-    def loss(log_scale: float) -> float:
-        errors = np.square(targets - scipy.special.softmax(scores * np.exp(log_scale), 1)).sum(1)
-        return float(np.average(errors, weights=weights))
 
+def fit_scale(scores: Floats, labels: Ints) -> float:
+    """The factor on held-out scores that has the best Brier score."""
     # The loss is flat at both ends, where a search that follows the slope would get lost.
-    return float(np.exp(min(np.arange(-12, 4, 0.1), key=loss)))
+    factors = np.exp(np.arange(-12, 4, 0.1))
+    return float(min(factors, key=lambda factor: brier_scores(factor * scores, labels).sum()))
 
 
 def _calibration(given: FitInput, unheard: NDArray[np.bool_]) -> float:

@@ -7,6 +7,7 @@ the head looks in the others, and how much evidence an emotion needs before it i
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,18 +18,22 @@ from webser.engine.errors import ExperimentError
 from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.learners.linear import (
     CALIBRATION_FOLDS,
+    CHUNK_ROWS,
+    brier_scores,
     chunked,
     class_means,
-    fit_scale,
     solve_shrunk,
 )
 from webser.engine.progress import steps, within
 from webser.engine.runtime.graph import Graph
 
-_PLAIN_NEUTRAL = 0.9
+_PLAIN_NEUTRAL = 0.92
 """The share of unheard plain speech that is to be called neutral."""
-_FAMILIAR = 0.95
+_FAMILIAR = 0.9
 """The share of plain speech that lies near enough to count as familiar."""
+_PLAIN_WEIGHT = 0.25
+"""How much plain speech counts in setting confidence, beside the left-out corpora."""
+_SLOPES = np.geomspace(0.1, 4, 33)
 _UNSURE_BELOW = 0.5
 _LEAST_ROWS_PER_CLASS = 10
 
@@ -87,9 +92,10 @@ def _evidence(given: FitInput, plain: Examples, rows: Ints, plain_rows: Ints) ->
     return _Evidence(means[neutral], spread, solved / lengths / spread[:, None])
 
 
-def _needed(evidence: Floats, neutral: int) -> float:
-    """The evidence that an emotion needs, from that of unheard plain speech."""
-    return float(np.quantile(np.delete(evidence, neutral, 1).max(1), _PLAIN_NEUTRAL))
+def _needed(evidence: Floats, neutral: int) -> Floats:
+    """The evidence that each class needs, from that of unheard plain speech. Neutral needs none."""
+    needed = np.quantile(np.delete(evidence, neutral, 1).max(1), _PLAIN_NEUTRAL)
+    return np.where(np.arange(evidence.shape[1]) == neutral, 0, needed)
 
 
 def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[Ints, Ints]]:
@@ -107,21 +113,34 @@ def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[I
     return parts
 
 
-def _scale(
+def _slopes(
     given: FitInput, plain: Examples, held_plain: NDArray[np.bool_], unheard: NDArray[np.bool_]
-) -> float:
-    """The factor on scores that suits corpora which the head has not heard. Each counts alike."""
-    neutral, scores, labels = plain.labels[0], [], []
-    for (rest, held), progress in steps(given.progress, _left_out_parts(given, unheard)):
+) -> tuple[float, float]:
+    """The factors on too little evidence, and on more than enough, that suit unheard corpora.
+
+    They differ because a faint emotion passes for neutral more easily than one emotion for another.
+    """
+    parts = _left_out_parts(given, unheard)
+    margins, labels, weights = [], [], []
+    for (rest, held), progress in steps(given.progress, parts):
         progress("Calibrating", 0)
         evidence = _evidence(given, plain, rest, np.flatnonzero(~held_plain))
-        scores.append(np.concatenate([evidence(given.train[chunk]) for chunk in chunked(held)]))
-        scores[-1][:, neutral] = _needed(evidence(plain[held_plain]), neutral)
-        labels.append(given.train.labels[held])
-    if not scores:
-        return 1
-    weights = np.concatenate([np.full(len(each), 1 / len(each), np.float32) for each in labels])
-    return fit_scale(np.concatenate(scores), np.concatenate(labels), weights)
+        needed = _needed(evidence(plain[held_plain]), plain.labels[0])
+        for examples, rows, weight in (
+            (given.train, held[:: -(-len(held) // CHUNK_ROWS)], 1 - _PLAIN_WEIGHT),
+            (plain, np.flatnonzero(held_plain), _PLAIN_WEIGHT),
+        ):
+            margins.append(evidence(examples[rows]) - needed)
+            labels.append(examples.labels[rows])
+            weights.append(np.full(len(rows), weight / len(rows)))
+    if not parts:
+        return 0.5, 1
+    margin, label, weight_of = map(np.concatenate, (margins, labels, weights))
+
+    def loss(slopes: tuple[float, float]) -> float:
+        return float(weight_of @ brier_scores(margin * np.where(margin < 0, *slopes), label))
+
+    return min(combinations_with_replacement(_SLOPES.tolist(), 2), key=loss)
 
 
 def offsets(
@@ -134,7 +153,7 @@ def offsets(
         raise ExperimentError(
             "One clip of plain speech is too little. Give hundreds, by many people."
         )
-    scale = _scale(
+    below, above = _slopes(
         replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of == 1, unheard
     )
     # One fit without each part of the plain speech tells how unheard speech fares. Their mean is served.
@@ -144,9 +163,10 @@ def offsets(
         fits.append(_evidence(given, plain, everything, np.flatnonzero(fold_of != fold)))
         tried.append(fits[-1](plain[fold_of == fold]))
     neutral, weights = fits[0].neutral, np.mean([fit.weights for fit in fits], 0)
-    bias = -neutral @ weights
-    bias[plain.labels[0]] = _needed(np.concatenate(tried), plain.labels[0])
-    scores = graph.op("Gemm", features, scale * weights, scale * bias)
+    bias = -neutral @ weights - _needed(np.concatenate(tried), plain.labels[0])
+    scores = graph.op(
+        "LeakyRelu", graph.op("Gemm", features, above * weights, above * bias), alpha=below / above
+    )
     doubted = graph.op("Div", scores, _strangeness(graph, features, fits[0], plain))
     return Fitted(graph.serialise(graph.op("Softmax", doubted)), unsure_below=_UNSURE_BELOW)
 

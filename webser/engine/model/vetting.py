@@ -12,10 +12,10 @@ from webser.engine.model.classifier import Classifier
 # can make a tensor of any size it likes out of a few bytes of constants.
 _OPERATIONS = frozenset(
     "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
-    "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization MatMul Max "
-    "MaxPool Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum ReduceSumSquare Relu "
-    "Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose TreeEnsembleClassifier "
-    "Unsqueeze".split()
+    "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization LeakyRelu "
+    "MatMul Max MaxPool Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum "
+    "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
+    "TreeEnsembleClassifier Unsqueeze".split()
 )
 
 
