@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from django.conf import settings
@@ -11,9 +12,19 @@ RUN_JOB = "webser.run_job"
 QUEUES = ("default", "training", "gpu")
 _EMBEDDED = settings.HOME / "broker.sqlite3"
 
+
+def _with_checks(url: str) -> str:
+    """Unless its address says otherwise, kombu accepts any certificate from a `rediss://` server."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query))
+    return parts._replace(query=urlencode(options)).geturl()
+
+
 app = Celery("webser", fixups=[])
 app.conf.update(
-    broker_url=settings.REDIS_URL or f"sqla+sqlite:///{_EMBEDDED}",
+    broker_url=_with_checks(settings.REDIS_URL) or f"sqla+sqlite:///{_EMBEDDED}",
     broker_transport_options={} if settings.REDIS_URL else {"connect_args": {"timeout": 60}},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

@@ -13,6 +13,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
+from webser.ids import last_ids, reserve_ids
+
 Version = dict[str, str]
 """The last migration of each of webser's own apps. An app that did not exist yet is absent."""
 
@@ -39,7 +41,10 @@ def upgrade() -> None:
     with _lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            # SQLite alters a table by copying it, which sets its counter back to its highest row.
+            used = last_ids()
             call_command("migrate", verbosity=0, skip_checks=True)
+            reserve_ids(used)
 
 
 @contextmanager

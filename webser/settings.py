@@ -10,12 +10,12 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 from filelock import FileLock
 
-from webser.engine.storage import home
+from webser.engine.storage import home, make_private
 
 env = os.environ.get
 
 HOME = home()
-HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+make_private(HOME)
 _PACKAGE = Path(__file__).parent
 # The wheel holds static/ and templates/ inside the package, and a checkout holds them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent

@@ -135,7 +135,6 @@ def delete(request: TeamRequest, pk: int) -> HttpResponse:
     if job := recording.job:
         cancel(job)
         job.delete()
-        if job.payload["upload"]:
-            uploads.release(job.payload["upload"])
+        uploads.release(job)
     recording.delete()
     return redirect("recordings", request.team.pk)

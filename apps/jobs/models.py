@@ -1,12 +1,15 @@
 """Jobs, and the workers that run them."""
 
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from apps.teams.models import TeamOwned, owns_files
+
+Row = TypeVar("Row", bound=TeamOwned)
 
 
 def lease_horizon() -> datetime:
@@ -55,6 +58,11 @@ class Job(TeamOwned):
 
     def __str__(self) -> str:
         return self.title
+
+    def subject(self, model: type[Row]) -> Row:
+        """The row of that kind which the payload names. A job finds none outside its own team."""
+        pk = self.payload[model._meta.model_name]
+        return model._default_manager.get(team=self.team_id, pk=pk)
 
     @property
     def is_active(self) -> bool:

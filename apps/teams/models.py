@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models, transaction
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, post_save
 from django.urls import reverse
 
 
@@ -74,12 +74,20 @@ class TeamOwned(models.Model):
 
 
 def owns_files(model: type[Team | TeamOwned]) -> None:
-    """Have a model's folder go when its row does, whether by a view, the admin or a cascade."""
+    """Have a model's folder go when its row does, whether by a view, the admin or a cascade.
+
+    A new row starts without one, whatever a transaction that was rolled back has left under its id.
+    """
+
+    def clear(instance: Team | TeamOwned, created: bool, raw: bool, **_: Any) -> None:
+        if created and not raw and isinstance(instance, TeamOwned):
+            shutil.rmtree(instance.folder, ignore_errors=True)
 
     def remove(instance: Team | TeamOwned, **_: Any) -> None:
         folder = instance.folder
         transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
+    post_save.connect(clear, model, weak=False)
     post_delete.connect(remove, model, weak=False)
 
 
@@ -107,9 +115,12 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """A link that lets one person in, once."""
+    """A link that lets one person in, once, for as long as its maker is an owner."""
 
     team = models.ForeignKey(Team, models.CASCADE)
+    maker = models.ForeignKey(
+        Membership, models.CASCADE, null=True, help_text="Release 0.1 did not record it."
+    )
     role = models.IntegerField(choices=Role)
     secret_hash = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
@@ -128,3 +139,14 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SignInAttempt(models.Model):
+    """One that failed or is being checked. It is a row so that every web process counts it."""
+
+    address = models.CharField(max_length=64, db_index=True, help_text="Hashed.")
+    username = models.CharField(max_length=64, help_text="Hashed, as it may be a stray password.")
+    made = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Sign-in attempt {self.pk}"

@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -60,17 +61,22 @@ def rename_team(team: Team, name: str) -> None:
     team.save()
 
 
-def invite(team: Team, role: int) -> str:
+def invite(maker: Membership, role: int) -> str:
     """The secret of a new invitation. It cannot be shown again."""
     secret, expires = secrets.token_urlsafe(24), timezone.now() + timedelta(days=INVITATION_DAYS)
-    Invitation.objects.create(team=team, role=role, secret_hash=hashed(secret), expires=expires)
+    Invitation.objects.create(
+        team=maker.team, maker=maker, role=role, secret_hash=hashed(secret), expires=expires
+    )
     return secret
 
 
+def valid_invitations() -> QuerySet[Invitation]:
+    by_an_owner = Q(maker__role=Role.OWNER, maker__user__is_active=True) | Q(maker=None)
+    return Invitation.objects.filter(by_an_owner, expires__gt=timezone.now())
+
+
 def open_invitation(secret: str) -> Invitation:
-    invitation = Invitation.objects.filter(
-        secret_hash=hashed(secret), expires__gt=timezone.now()
-    ).first()
+    invitation = valid_invitations().filter(secret_hash=hashed(secret)).first()
     if invitation is None:
         raise WebserError(
             "This invitation has been used, has expired or was withdrawn. Ask for a new one."
@@ -94,6 +100,9 @@ def change_role(membership: Membership, role: int | None) -> None:
     owners = membership.team.membership_set.select_for_update().filter(role=Role.OWNER)
     if role != Role.OWNER and list(owners) == [membership]:
         raise WebserError("A team needs an owner. Make someone else an owner first.")
+    if membership.is_owner and role != Role.OWNER:
+        # Any invitation whose maker is not known may be theirs.
+        membership.team.invitation_set.filter(maker=None).delete()
     if role is None:
         membership.delete()
     else:

@@ -3,7 +3,6 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 
 from apps.teams import services
 from apps.teams.access import TeamRequest, owned, team_view, viewer_get
@@ -20,7 +19,7 @@ def _page(request: TeamRequest, **secrets: str) -> HttpResponse:
         "members": request.team.membership_set.select_related("user").order_by(
             "-role", "user__username"
         ),
-        "invitations": request.team.invitation_set.filter(expires__gt=timezone.now()),
+        "invitations": services.valid_invitations().filter(team=request.team),
         "tokens": request.membership.token_set.all(),
         "roles": Role.choices,
         "invitation_days": services.INVITATION_DAYS,
@@ -43,7 +42,7 @@ def rename(request: TeamRequest) -> HttpResponse:
 
 @owners
 def invite(request: TeamRequest) -> HttpResponse:
-    secret = services.invite(request.team, cleaned(RoleForm(request.POST))["role"])
+    secret = services.invite(request.membership, cleaned(RoleForm(request.POST))["role"])
     return _page(
         request, invitation_link=request.build_absolute_uri(reverse("join", args=[secret]))
     )

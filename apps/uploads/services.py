@@ -86,15 +86,24 @@ def seal(upload: Upload) -> list[Path]:
     return [upload.folder / path for path in sizes]
 
 
-def release(upload_id: int) -> None:
-    """Remove an upload once every job that reads it is done. A failed one may yet be retried."""
-    if not Job.objects.filter(payload__upload=upload_id).exclude(state=State.DONE).exists():
-        Upload.objects.filter(pk=upload_id).delete()
+def _read_by(job: Job) -> Upload | None:
+    try:
+        return job.subject(Upload) if job.payload.get("upload") else None
+    except Upload.DoesNotExist:
+        return None
 
 
-def still_there(upload_id: int) -> Upload:
-    """The upload that a job is about to read."""
-    if upload := Upload.objects.filter(pk=upload_id).first():
+def release(job: Job) -> None:
+    """Remove a job's upload once every job that reads it is done. A failed one may yet be retried."""
+    if upload := _read_by(job):
+        readers = job.team.job_set.filter(payload__upload=upload.pk).exclude(state=State.DONE)
+        if not readers.exists():
+            upload.delete()
+
+
+def still_there(job: Job) -> Upload:
+    """The upload that a job is about to read. A backup holds its row, but not its files."""
+    if (upload := _read_by(job)) and upload.folder.exists():
         return upload
     raise WebserError("The uploaded files are no longer kept. Upload them again.")
 

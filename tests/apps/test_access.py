@@ -114,7 +114,7 @@ def things(team, corpus, train, person):
         },
     )
     report = Report.objects.create(team=team, title="Report")
-    invite(team, V)
+    invite(person(team, O).membership, V)
     rows = {
         "run": run,
         "model": run.model,

@@ -2,7 +2,6 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.test import Client
 from django.utils import timezone
 
@@ -69,7 +68,6 @@ def test_tokens_are_hashed_and_end_with_revocation_or_removal(owner, team, perso
 
 
 def test_guessing_is_throttled_without_locking_the_user_out_elsewhere(owner):
-    cache.clear()
     right = {"username": owner.membership.user.username, "password": "correct horse"}
     for _ in range(5):
         Client().post("/sign-in/", right | {"password": "guess"})

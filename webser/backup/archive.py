@@ -16,6 +16,7 @@ from webser import schema
 from webser.backup.rows import dump_rows, load_rows
 from webser.engine.errors import WebserError
 from webser.engine.storage import atomic
+from webser.ids import LastIds, last_ids
 
 _FORMAT = 2
 _HEADER, _ROWS = "backup.json", "rows.jsonl"
@@ -32,8 +33,9 @@ def write_backup(file: Path) -> None:
     with tempfile.TemporaryDirectory(dir=settings.HOME) as name, atomic(file) as scratch:
         scratch.touch(mode=0o600)
         folder, version = Path(name), schema.newest_version()
-        (folder / _HEADER).write_text(json.dumps({"format": _FORMAT, "migrations": version}))
         dump_rows(version.keys(), folder / _ROWS)
+        header = {"format": _FORMAT, "migrations": version, "ids": last_ids()}
+        (folder / _HEADER).write_text(json.dumps(header))
         with tarfile.open(scratch, "w") as archive:
             for part in (_HEADER, _ROWS):
                 archive.add(folder / part, part)
@@ -53,20 +55,20 @@ def restore_backup(file: Path) -> None:
         try:
             with tarfile.open(file) as archive:
                 archive.extractall(folder, filter="data")
-            rows, version = _contents(folder)
+            rows, version, ids = _contents(folder)
         except (tarfile.TarError, EOFError, FileNotFoundError, KeyError, ValueError) as error:
             raise WebserError(f"{file} is not a whole webser backup.") from error
         with schema.rewound(version) as models, transaction.atomic():
-            load_rows(models, rows)
+            load_rows(models, rows, ids)
             if (folder / "teams").exists():
                 (folder / "teams").replace(settings.HOME / "teams")
 
 
-def _contents(folder: Path) -> tuple[Path, schema.Version]:
-    """The rows of an unpacked backup, and the version that they fit."""
+def _contents(folder: Path) -> tuple[Path, schema.Version, LastIds | None]:
+    """The rows of an unpacked backup, the version that they fit, and its counters if it has them."""
     if (folder / _FORMAT_1_ROWS).exists():
-        return folder / _FORMAT_1_ROWS, _FORMAT_1_VERSION
+        return folder / _FORMAT_1_ROWS, _FORMAT_1_VERSION, None
     header = json.loads((folder / _HEADER).read_bytes())
     if header["format"] != _FORMAT or not schema.is_known(header["migrations"]):
         raise WebserError("This backup comes from a newer webser. Upgrade, then restore it.")
-    return (folder / _ROWS).resolve(strict=True), header["migrations"]
+    return (folder / _ROWS).resolve(strict=True), header["migrations"], header.get("ids")

@@ -11,11 +11,16 @@ from django.core.management.color import no_style
 from django.core.serializers.base import DeserializedObject
 from django.db import connection, transaction
 
+from webser.ids import LastIds, last_ids, reserve_ids
+from webser.schema import newest_version
+
 # Rows name these by their natural keys, which a migration's models have no methods to look up.
 _NATURAL_KEYS = {
     "teams.user": ("username",),
     "auth.permission": ("codename", "content_type__app_label", "content_type__model"),
 }
+# A backup without counters does not say which ids were used and deleted, so these many are skipped.
+_UNCOUNTED_IDS = 1_000_000
 
 
 def dump_rows(app_labels: Iterable[str], path: Path) -> None:
@@ -31,7 +36,7 @@ def dump_rows(app_labels: Iterable[str], path: Path) -> None:
         )
 
 
-def load_rows(models: Apps, path: Path) -> None:
+def load_rows(models: Apps, path: Path, ids: LastIds | None) -> None:
     """Like `loaddata`, which can only use today's models. Call it within a transaction."""
     with path.open(encoding="utf-8") as lines:
         for line in lines:
@@ -39,6 +44,11 @@ def load_rows(models: Apps, path: Path) -> None:
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.get_models())):
             cursor.execute(statement)
+    if ids is None:
+        counters, own = last_ids(), newest_version()
+        tables = [m._meta.db_table for m in models.get_models() if m._meta.app_label in own]
+        ids = {table: counters[table] + _UNCOUNTED_IDS for table in tables}
+    reserve_ids(ids)
 
 
 def _deserialise(models: Apps, row: dict[str, Any]) -> DeserializedObject:

@@ -17,6 +17,15 @@ def home() -> Path:
     return Path(os.environ.get("WEBSER_HOME") or user_data_path("webser")).expanduser().resolve()
 
 
+def make_private(folder: Path) -> None:
+    """Make a folder if need be, and close it to the machine's other users."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    # A volume of another owner may be shared through its group, but never with everyone.
+    if status.st_mode & (0o077 if status.st_uid == os.getuid() else 0o007):
+        folder.chmod(0o700)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` once the block has ended without an error."""

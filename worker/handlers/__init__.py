@@ -54,5 +54,4 @@ def handle(job_id: int, attempt: int) -> None:
             log.error("Job %s failed, and that cannot be recorded yet: %s", job_id, second)
     if Job.objects.filter(pk=job_id, state=State.DONE).exists():
         shutil.rmtree(job.folder, ignore_errors=True)
-        if upload := job.payload.get("upload"):
-            release(upload)
+        release(job)

@@ -15,12 +15,8 @@ from webser.engine.timeline.recording import analyze
 
 def analyze_recording(lease: Lease) -> None:
     job, payload = lease.job, lease.job.payload
-    classifier = classifier_of(Model.objects.get(pk=payload["model"]))
-    path = (
-        still_there(payload["upload"]).folder / payload["path"]
-        if payload["upload"]
-        else Path(payload["path"])
-    )
+    classifier = classifier_of(job.subject(Model))
+    path = still_there(job).folder / payload["path"] if payload["upload"] else Path(payload["path"])
     fetching = 0 if classifier.pipeline.front_end.ready() else 0.5
     classifier.pipeline.front_end.prepare(within(lease.progress, 0, fetching))
     job.folder.mkdir(parents=True, exist_ok=True)
@@ -35,7 +31,7 @@ def analyze_recording(lease: Lease) -> None:
             progress=within(lease.progress, fetching, 1),
         )
     with lease.finishing():
-        recording = Recording.objects.get(pk=payload["recording"])
+        recording = job.subject(Recording)
         recording.seconds, recording.channels = analysis.seconds, list(analysis.peaks)
         add_segments(recording, analysis.segments)
         summarise(recording)

@@ -65,7 +65,7 @@ def _with_card(
 
 def train(lease: Lease) -> None:
     job = lease.job
-    run = Run.objects.get(pk=job.payload["run"])
+    run = job.subject(Run)
     spec = RunSpec(**run.spec)
     others, partition = spec.testing_corpora(job.team), spec.partition(job.team)
     noises = [noise_clip(run.noise_path)] if run.noise_path.exists() else []
@@ -120,8 +120,8 @@ def _store(
 
 def evaluate_model(lease: Lease) -> None:
     job = lease.job
-    model = Model.objects.get(pk=job.payload["model"])
-    corpus = Corpus.objects.get(pk=job.payload["corpus"])
+    model = job.subject(Model)
+    corpus = job.subject(Corpus)
     classifier, clips = classifier_of(model), engine_clips([corpus])
     stresses = ["", *STRESSES] if job.payload["stress"] else [""]
     tests = {

@@ -42,7 +42,7 @@ def _as_folder(lease: Lease) -> tuple[Path, float]:
     """The corpus as a folder, and the share of the whole job that getting it took."""
     job, fetched = lease.job, 0.0
     if job.payload["upload"]:
-        source = uploads.still_there(job.payload["upload"]).folder
+        source = uploads.still_there(job).folder
         first, *others = source.iterdir()
         if not others and first.is_file() and first.suffix.lower() not in MEDIA_SUFFIXES:
             source = first

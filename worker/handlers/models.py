@@ -10,16 +10,14 @@ from webser.engine.sound.audio import read_audio
 
 
 def prepare(lease: Lease) -> None:
-    classifier_of(Model.objects.get(pk=lease.job.payload["model"])).pipeline.front_end.prepare(
-        lease.progress
-    )
+    classifier_of(lease.job.subject(Model)).pipeline.front_end.prepare(lease.progress)
     with lease.finishing():
         pass
 
 
 def import_model(lease: Lease) -> None:
     job = lease.job
-    upload = still_there(job.payload["upload"])
+    upload = still_there(job)
     classifier = model_file.load(upload.folder / next(iter(received(upload))), lease.progress)
     with lease.finishing():
         job.link = register(job.team, job.payload["name"], classifier).get_absolute_url()
@@ -30,7 +28,7 @@ def personalise(lease: Lease) -> None:
     from webser.engine.experiments.personal import teach
 
     job = lease.job
-    base = classifier_of(Model.objects.get(pk=job.payload["model"]))
+    base = classifier_of(job.subject(Model))
     base.pipeline.front_end.prepare(lease.progress)
     takes = VoiceTake.objects.filter(
         team=job.team, user=job.payload["user"], emotion__in=base.labels
