@@ -65,7 +65,9 @@ DATABASES = (
             "NAME": HOME / "webser.sqlite3",
             # Without all three, writers in several processes fail with "database is locked".
             "OPTIONS": {
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
+                # Deleted rows would otherwise stay readable in the file's free pages.
+                "PRAGMA secure_delete=ON",
                 "timeout": 60,
                 "transaction_mode": "IMMEDIATE",
             },

@@ -13,9 +13,11 @@ from django.conf import settings
 from django.db import close_old_connections, connection
 from django.utils import timezone
 
+from apps.corpora import features
 from apps.jobs import services
 from apps.jobs.lease import Lease
 from apps.jobs.models import Job, Worker
+from apps.teams import folders
 from apps.uploads import services as uploads
 from webser.celery import RUN_JOB, app, open_broker, purge_delivered
 from worker.supervisor import supervise
@@ -39,12 +41,14 @@ def run_job(job_id: int) -> None:
 
 def _sweep() -> None:
     # The engine is otherwise needed by the jobs' own processes alone.
-    from webser.engine.data.cache import prune
+    from apps.analysis.services import delete_expired
 
     services.sweep()
     uploads.sweep()
+    delete_expired()
+    folders.sweep()
     purge_delivered()
-    prune(settings.MAX_CACHE_BYTES)
+    features.prune()
 
 
 def _do_chores(name: str, queues: Sequence[str], device: str) -> None:

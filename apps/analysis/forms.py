@@ -11,6 +11,12 @@ class AnalysisForm(UploadedForm):
     model = forms.CharField(required=False)
     channels = forms.CharField(required=False, empty_value="auto", max_length=100)
     frame_seconds = forms.FloatField(required=False)
+    keep_audio = forms.TypedChoiceField(
+        choices=[("yes", "yes"), ("no", "no")],
+        coerce=lambda answer: answer == "yes",
+        required=False,
+        empty_value=True,
+    )
 
 
 class TakeForm(forms.Form):

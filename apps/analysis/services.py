@@ -2,16 +2,20 @@
 
 import tempfile
 from collections.abc import Iterable
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from apps.analysis.models import Recording, Segment
 from apps.corpora.models import Corpus
 from apps.corpora.services import add_clips, create_corpus, delete_clips
 from apps.jobs.bulk import create_in_batches
-from apps.jobs.services import enqueue
+from apps.jobs.services import cancel, enqueue
 from apps.registry.models import Model
+from apps.teams.models import Team
 from apps.ui.forms import clean_name
 from apps.uploads import services as uploads
 from apps.uploads.models import Upload
@@ -45,6 +49,7 @@ def start_analysis(
     *,
     channels: str = "auto",
     frame_seconds: float | None = None,
+    keep_audio: bool = True,
     upload: Upload | None = None,
 ) -> Recording:
     stream.check_frame(frame_seconds)
@@ -61,20 +66,34 @@ def start_analysis(
         path=str(path.relative_to(upload.folder) if upload else path.resolve()),
         channels=tidy(channels),
         frame_seconds=frame_seconds,
+        keep_audio=keep_audio,
     )
     recording.save()
     return recording
 
 
 @transaction.atomic
-def start_analyses(
-    model: Model, upload: Upload, *, channels: str, frame_seconds: float | None
-) -> list[Recording]:
-    """One recording per uploaded file."""
-    return [
-        start_analysis(model, path, channels=channels, frame_seconds=frame_seconds, upload=upload)
-        for path in uploads.seal(upload)
-    ]
+def start_analyses(model: Model, upload: Upload, **options: Any) -> list[Recording]:
+    """One recording per uploaded file. The options are those of `start_analysis`."""
+    return [start_analysis(model, path, upload=upload, **options) for path in uploads.seal(upload)]
+
+
+@transaction.atomic
+def delete_recording(recording: Recording) -> None:
+    """With its job's scratch files, and the uploaded file if that has not been analysed."""
+    if job := recording.job:
+        cancel(job)
+        job.delete()
+        uploads.release(job)
+    recording.delete()
+
+
+def delete_expired() -> None:
+    """Delete the recordings that are older than their team keeps them."""
+    for team in Team.objects.exclude(recording_days=None):
+        horizon = timezone.now() - timedelta(days=team.recording_days or 0)
+        for recording in team.recording_set.filter(created__lt=horizon):
+            delete_recording(recording)
 
 
 def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> None:

@@ -10,7 +10,6 @@ from django.urls import reverse
 from apps.analysis import services
 from apps.analysis.forms import AnalysisForm
 from apps.analysis.models import Recording
-from apps.jobs.services import cancel
 from apps.registry.services import choices, choose
 from apps.teams.access import TeamRequest, member_post, owned, team_view, viewer_get
 from apps.teams.models import Role
@@ -131,10 +130,5 @@ def to_corpus(request: TeamRequest, pk: int) -> HttpResponse:
 
 @member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
-    recording = owned(request.team, Recording, pk)
-    if job := recording.job:
-        cancel(job)
-        job.delete()
-        uploads.release(job)
-    recording.delete()
+    services.delete_recording(owned(request.team, Recording, pk))
     return redirect("recordings", request.team.pk)

@@ -81,9 +81,7 @@ def analyze(request: TeamRequest, body: s.AnalysisIn) -> Any:
     """Queue a timeline for each file of an upload."""
     model = registry.choose(request.team, body.model)
     upload = uploads.mine(request.membership, body.upload)
-    return analysis.start_analyses(
-        model, upload, channels=body.channels, frame_seconds=body.frame_seconds
-    )
+    return analysis.start_analyses(model, upload, **body.dict(exclude={"model", "upload"}))
 
 
 @api.get("/recordings/{int:pk}", response=s.RecordingOut, tags=["speech"])

@@ -129,6 +129,7 @@ class AnalysisIn(Schema):
     model: Text = ""
     channels: Text = "auto"
     frame_seconds: float | None = None
+    keep_audio: bool = Field(True, description="Without it, only the timeline is kept.")
 
 
 class RecordingOut(Schema):

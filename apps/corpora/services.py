@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.corpora import health
+from apps.corpora.erasure import erase_traces
 from apps.corpora.models import Clip, Corpus, SkippedFile
 from apps.jobs.bulk import create_in_batches
 from apps.jobs.models import Job
@@ -21,10 +22,10 @@ from apps.uploads.models import Upload
 from webser.engine.corpora.ingest import Sound, copy_key, stored_path
 from webser.engine.corpora.records import Choices, Layout, Limits, Skipped
 from webser.engine.data import clips as engine
-from webser.engine.data.cache import forget
 from webser.engine.data.speakers import Speaker
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
+from webser.engine.text import loose_key, tidy
 
 
 def limits() -> Limits:
@@ -142,6 +143,16 @@ def engine_clips(corpora: Iterable[Corpus]) -> list[engine.Clip]:
     return clips
 
 
+def clips_of_speaker(corpus: Corpus, name: str) -> QuerySet[Clip]:
+    """Under every spelling of their name. A name that matches nobody is refused."""
+    # A public corpus's speakers are numbered, and whoever types 3 for its 03 means that one.
+    wanted = loose_key(tidy(name))
+    known = corpus.clip_set.order_by().values_list("speaker", flat=True).distinct()
+    if not (spellings := [each for each in known if loose_key(each) == wanted]):
+        raise CorpusError(f"{corpus} has no speaker “{name}”. Nothing was deleted.")
+    return corpus.clip_set.filter(speaker__in=spellings)
+
+
 @transaction.atomic
 def relabel(corpus: Corpus, clips: QuerySet[Clip], emotion: str) -> None:
     """Past results keep the labels that they were scored against."""
@@ -163,18 +174,16 @@ def delete_clips(corpus: Corpus, clips: QuerySet[Clip]) -> None:
     doomed.delete()
     digests -= set(corpus.clip_set.values_list("digest", flat=True))
     health.refresh(corpus)
+    if digests:
+        erase_traces(corpus, digests)
 
     def remove_files() -> None:
         for digest in digests:
             stored_path(corpus.folder, digest).unlink(missing_ok=True)
-        forget(digests)
 
     transaction.on_commit(remove_files)
 
 
-@transaction.atomic
 def delete_corpus(corpus: Corpus) -> None:
     """Models and results stay, but their clips can no longer be played."""
-    digests = set(corpus.clip_set.values_list("digest", flat=True))
     corpus.delete()
-    transaction.on_commit(lambda: forget(digests))

@@ -99,7 +99,7 @@ def rename_label(request: TeamRequest, pk: int) -> HttpResponse:
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
     """Delete the corpus or, if one is named, a speaker's clips. It says first what that means."""
     corpus, speaker = owned(request.team, Corpus, pk), request.GET.get("speaker")
-    clips = corpus.clip_set.all() if speaker is None else corpus.clip_set.filter(speaker=speaker)
+    clips = corpus.clip_set.all() if speaker is None else services.clips_of_speaker(corpus, speaker)
     if request.method == "GET":
         return render(
             request,

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
+from apps.corpora import features
 from apps.experiments import services
 from apps.experiments.comparison import described
 from apps.experiments.forms import RunForm
@@ -89,5 +90,7 @@ def delete(request: TeamRequest, pk: int) -> HttpResponse:
     run = owned(request.team, Run, pk)
     if run.job:
         cancel(run.job)
+    if run.noise_path.exists():
+        features.forget(run.team_id, ())
     run.delete()
     return redirect("runs", request.team.pk)

@@ -27,6 +27,7 @@ class State(models.TextChoices):
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
+STOPPED = (State.FAILED, State.CANCELLED)
 
 
 class Job(TeamOwned):
@@ -70,7 +71,7 @@ class Job(TeamOwned):
 
     @property
     def can_retry(self) -> bool:
-        return self.state in (State.FAILED, State.CANCELLED)
+        return self.state in STOPPED
 
     @property
     def seconds_taken(self) -> float | None:

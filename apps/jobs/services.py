@@ -120,6 +120,11 @@ def reconcile() -> None:
         _send(job)
 
 
+def clear_scratch(job: Job) -> None:
+    folder = job.folder
+    transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
 def sweep() -> None:
     """Remove the scratch files of long-stopped jobs, and departed workers."""
     long_ago = timezone.now() - KEEP_LEFTOVERS
@@ -127,5 +132,5 @@ def sweep() -> None:
     for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(
         state__in=ACTIVE
     ):
-        shutil.rmtree(job.folder, ignore_errors=True)
+        clear_scratch(job)
     Worker.objects.filter(seen__lt=long_ago).delete()

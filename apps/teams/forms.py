@@ -3,7 +3,7 @@
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 
-from apps.teams.models import Role, User
+from apps.teams.models import Role, Team, User
 from apps.teams.throttle import WAIT_MINUTES, is_throttled
 
 
@@ -30,3 +30,9 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
 
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(choices=Role.choices, coerce=int, initial=Role.MEMBER)
+
+
+class RetentionForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Team
+        fields = ("recording_days",)

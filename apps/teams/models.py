@@ -2,11 +2,13 @@
 
 import hashlib
 import shutil
+import uuid
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models.signals import post_delete, post_save
 from django.urls import reverse
@@ -24,6 +26,12 @@ class User(AbstractUser):
 class Team(models.Model):
     name = models.CharField(max_length=100, unique=True)
     created = models.DateTimeField(auto_now_add=True)
+    recording_days = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="How long recordings are kept. Empty keeps them until they are deleted.",
+    )
 
     class Meta:
         ordering = ("pk",)
@@ -76,18 +84,21 @@ class TeamOwned(models.Model):
 def owns_files(model: type[Team | TeamOwned]) -> None:
     """Have a model's folder go when its row does, whether by a view, the admin or a cascade.
 
-    A new row starts without one, whatever a transaction that was rolled back has left under its id.
+    A new row starts without one. What a rolled-back transaction, or another database, has left under
+    its id is set aside.
     """
 
-    def clear(instance: Team | TeamOwned, created: bool, raw: bool, **_: Any) -> None:
-        if created and not raw and isinstance(instance, TeamOwned):
-            shutil.rmtree(instance.folder, ignore_errors=True)
+    def set_aside(instance: Team | TeamOwned, created: bool, raw: bool, **_: Any) -> None:
+        if created and not raw and isinstance(instance, TeamOwned) and instance.folder.exists():
+            unclaimed = team_folder(instance.team_id) / "unclaimed"
+            unclaimed.mkdir(exist_ok=True)
+            instance.folder.rename(unclaimed / f"{model._meta.model_name}-{uuid.uuid4().hex}")
 
     def remove(instance: Team | TeamOwned, **_: Any) -> None:
         folder = instance.folder
         transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
-    post_save.connect(clear, model, weak=False)
+    post_save.connect(set_aside, model, weak=False)
     post_delete.connect(remove, model, weak=False)
 
 

@@ -34,6 +34,7 @@ account_patterns = [
 urlpatterns = [
     path("team/", views.team, name="team"),
     path("team/rename/", views.rename, name="team-rename"),
+    path("team/retention/", views.retention, name="team-retention"),
     path("team/invitations/", views.invite, name="invite"),
     path("team/invitations/<int:pk>/withdraw/", views.withdraw, name="invitation-withdraw"),
     path("team/members/<int:pk>/", views.member, name="member"),

@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from apps.teams import services
 from apps.teams.access import TeamRequest, owned, team_view, viewer_get
-from apps.teams.forms import RoleForm
-from apps.teams.models import Invitation, Membership, Role
+from apps.teams.forms import RetentionForm, RoleForm
+from apps.teams.models import Invitation, Membership, Role, Team
 from apps.ui.forms import cleaned
 
 owners = team_view(post=Role.OWNER)
@@ -37,6 +37,12 @@ def team(request: TeamRequest) -> HttpResponse:
 @owners
 def rename(request: TeamRequest) -> HttpResponse:
     services.rename_team(request.team, request.POST.get("name", ""))
+    return redirect("team", request.team.pk)
+
+
+@owners
+def retention(request: TeamRequest) -> HttpResponse:
+    Team.objects.filter(pk=request.team.pk).update(**cleaned(RetentionForm(request.POST)))
     return redirect("team", request.team.pk)
 
 

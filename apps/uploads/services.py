@@ -1,9 +1,11 @@
 """Receiving large files in slices, so that memory stays flat and a broken upload resumes."""
 
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import F
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -16,6 +18,7 @@ from webser.engine.corpora.archives import safe_path
 from webser.engine.errors import WebserError
 
 SLICE_BYTES = 8 * 2**20
+_ABANDONED_AFTER = timedelta(minutes=10)
 
 
 def begin(membership: Membership, *, size: int, files: int, fingerprint: str = "") -> Upload:
@@ -94,11 +97,25 @@ def _read_by(job: Job) -> Upload | None:
 
 
 def release(job: Job) -> None:
-    """Remove a job's upload once every job that reads it is done. A failed one may yet be retried."""
+    """Remove the files that a finished or deleted job read. Others' stay, as those may be retried."""
+    if not (upload := _read_by(job)):
+        return
+    readers = job.team.job_set.filter(payload__upload=upload.pk).exclude(state=State.DONE)
+    if not readers.exists():
+        upload.delete()
+    elif path := job.payload.get("path"):
+        transaction.on_commit(lambda: (upload.folder / path).unlink(missing_ok=True))
+
+
+def discard(job: Job) -> None:
+    """Remove a job's upload, so that retrying it brings nothing back."""
     if upload := _read_by(job):
-        readers = job.team.job_set.filter(payload__upload=upload.pk).exclude(state=State.DONE)
-        if not readers.exists():
-            upload.delete()
+        upload.delete()
+
+
+def discard_abandoned(team_id: int) -> None:
+    idle_since = timezone.now() - _ABANDONED_AFTER
+    Upload.objects.filter(team=team_id, sealed=False, touched__lt=idle_since).delete()
 
 
 def still_there(job: Job) -> Upload:

@@ -46,6 +46,7 @@ PAGES = {
     "voice-audio": (READ, "take"),
     "upload": ({"put": M}, "upload"),
     "team-rename": ({"post": O},),
+    "team-retention": ({"post": O},),
     "invite": ({"post": O},),
     "invitation-withdraw": ({"post": O}, "invitation"),
     "member": ({"post": O}, "member"),

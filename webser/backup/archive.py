@@ -41,7 +41,7 @@ def write_backup(file: Path) -> None:
                 archive.add(folder / part, part)
             # Jobs' scratch files and unfinished uploads change by the second, and can be made again.
             for path in sorted(settings.HOME.glob("teams/*/*/*")):
-                if path.parent.name not in ("job", "upload"):
+                if path.parent.name not in ("job", "upload", "features"):
                     archive.add(path, path.relative_to(settings.HOME))
 
 

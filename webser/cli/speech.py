@@ -65,6 +65,12 @@ def _in_words(answer: "FileAnswer") -> str:
     "--frame", "frame_seconds", type=float, metavar="SECONDS", help="Use EmoRec2's fixed frames."
 )
 @click.option(
+    "--keep-audio/--no-keep-audio",
+    default=True,
+    show_default=True,
+    help="Whether the saved recording has its sound, or only its timeline.",
+)
+@click.option(
     "--format",
     "form",
     type=click.Choice(["txt", "csv", "vtt", "TextGrid"]),
@@ -81,7 +87,7 @@ def analyze(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Make the emotion timeline of a recording of any length."""
+    """Make the emotion timeline of a recording."""
     team = open_team(team_name, to_run="analyze")
     from apps.analysis.services import export, start_analysis
     from apps.registry.services import choose

@@ -2,7 +2,6 @@
 
 import logging
 import pkgutil
-import shutil
 from collections.abc import Callable
 
 from django.db import OperationalError
@@ -10,6 +9,7 @@ from django.db import OperationalError
 from apps.jobs.failures import explain
 from apps.jobs.lease import Lease, LeaseLost
 from apps.jobs.models import Job, State
+from apps.jobs.services import clear_scratch
 from apps.uploads.services import release
 
 log = logging.getLogger(__name__)
@@ -53,5 +53,5 @@ def handle(job_id: int, attempt: int) -> None:
         except OperationalError as second:
             log.error("Job %s failed, and that cannot be recorded yet: %s", job_id, second)
     if Job.objects.filter(pk=job_id, state=State.DONE).exists():
-        shutil.rmtree(job.folder, ignore_errors=True)
+        clear_scratch(job)
         release(job)

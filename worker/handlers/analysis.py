@@ -21,13 +21,14 @@ def analyze_recording(lease: Lease) -> None:
     classifier.pipeline.front_end.prepare(within(lease.progress, 0, fetching))
     job.folder.mkdir(parents=True, exist_ok=True)
     sound = job.folder / f"sound-{job.attempt}.pcm"
+    keeps_audio = payload.get("keep_audio", True)
     with sound.open("wb") as file:
         analysis = analyze(
             classifier,
             path,
             channels=payload["channels"],
             frame_seconds=payload["frame_seconds"],
-            keep=lambda samples: file.write(to_pcm16(samples)),
+            keep=(lambda samples: file.write(to_pcm16(samples))) if keeps_audio else None,
             progress=within(lease.progress, fetching, 1),
         )
     with lease.finishing():
@@ -38,4 +39,5 @@ def analyze_recording(lease: Lease) -> None:
         recording.folder.mkdir(parents=True, exist_ok=True)
         for channel, peaks in analysis.peaks.items():
             recording.peaks_path(channel).write_bytes(peaks)
-        sound.replace(recording.sound_path)
+        if keeps_audio:
+            sound.replace(recording.sound_path)

@@ -2,6 +2,7 @@
 
 import time
 
+from apps.corpora.features import caching_for
 from apps.corpora.models import Corpus
 from apps.corpora.services import engine_clips
 from apps.experiments.exports import folds_csv
@@ -82,11 +83,12 @@ def train(lease: Lease) -> None:
         plan, partition, stresses, spec.keep_model, _Curves(lease, run), job.folder
     )
     share = 0.85 if others else 1
-    outcome = experiment.run(within(lease.progress, 0, share))
     tests = {}
-    for corpus, progress in steps(within(lease.progress, share, 1, "Testing: "), others):
-        assert outcome.classifier
-        tests[corpus] = evaluate(outcome.classifier, engine_clips([corpus]), progress=progress)
+    with caching_for(job.team):
+        outcome = experiment.run(within(lease.progress, 0, share))
+        for corpus, progress in steps(within(lease.progress, share, 1, "Testing: "), others):
+            assert outcome.classifier
+            tests[corpus] = evaluate(outcome.classifier, engine_clips([corpus]), progress=progress)
     with lease.finishing():
         job.result = {"results": _store(run, partition, outcome, tests)}
 
@@ -124,10 +126,11 @@ def evaluate_model(lease: Lease) -> None:
     corpus = job.subject(Corpus)
     classifier, clips = classifier_of(model), engine_clips([corpus])
     stresses = ["", *STRESSES] if job.payload["stress"] else [""]
-    tests = {
-        stress: evaluate(classifier, clips, stress=stress, progress=progress)
-        for stress, progress in steps(lease.progress, stresses)
-    }
+    with caching_for(job.team):
+        tests = {
+            stress: evaluate(classifier, clips, stress=stress, progress=progress)
+            for stress, progress in steps(lease.progress, stresses)
+        }
     with lease.finishing():
         model.refresh_from_db()
         results = [

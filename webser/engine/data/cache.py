@@ -1,8 +1,8 @@
 """Features on disk, shared between recipes and runs."""
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,23 @@ Pieces = list[tuple[int, NDArray[Any]]]
 """The length in samples, and the features, of each piece of one sound."""
 
 
+# In the environment, so that the processes that compute features find it too.
+_FOLDER = "WEBSER_FEATURES"
+_ENTRIES = "*/*/*.npy"
+
+
 def root() -> Path:
-    return home() / "cache" / "features"
+    return Path(os.environ.get(_FOLDER) or home() / "cache" / "features")
+
+
+@contextmanager
+def kept_in(folder: Path) -> Iterator[None]:
+    """Have this process use a cache of its own meanwhile."""
+    os.environ[_FOLDER] = str(folder)
+    try:
+        yield
+    finally:
+        del os.environ[_FOLDER]
 
 
 def entry_path(pipeline: str, key: str) -> Path:
@@ -39,17 +54,22 @@ def store(path: Path, pieces: Pieces) -> None:
             np.save(file, features)
 
 
-def forget(digests: Collection[str]) -> None:
+def _entries(folders: Iterable[Path] | None) -> Iterator[Path]:
+    for folder in [root()] if folders is None else folders:
+        yield from folder.glob(_ENTRIES)
+
+
+def forget(digests: Collection[str], folders: Iterable[Path] | None = None) -> None:
     """Remove all that was cached from these clips, and every altered variant, as any may mix them in."""
-    for path in root().glob("*/*/*.npy"):
+    for path in _entries(folders):
         if path.stem in digests or "-" in path.stem:
             path.unlink(missing_ok=True)
 
 
-def prune(max_bytes: int) -> None:
+def prune(max_bytes: int, folders: Iterable[Path] | None = None) -> None:
     """Remove the features that were read longest ago until the rest fit."""
     entries = []
-    for path in root().glob("*/*/*.npy"):
+    for path in _entries(folders):
         with suppress(FileNotFoundError):
             status = os.stat(path)  # noqa: PTH116
             entries.append((status.st_atime, status.st_size, path))
