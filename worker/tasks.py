@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections, connection
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from apps.corpora import features
 from apps.jobs import services
@@ -56,7 +56,7 @@ def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
     while True:
         try:
             close_old_connections()
-            description = {"queues": ",".join(queues), "device": device, "seen": timezone.now()}
+            description = {"queues": ",".join(queues), "device": device, "seen": Now()}
             Worker.objects.update_or_create(name=name, defaults=description)
             services.reconcile()
             if "default" in queues and time.monotonic() > sweep_at:

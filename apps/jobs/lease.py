@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from apps.jobs.models import Job, State
 
@@ -28,13 +28,12 @@ class Lease:
     @classmethod
     def claim(cls, job_id: int) -> "Lease | None":
         """Of all who ask for a queued job, however many times, exactly one gets it."""
-        now = timezone.now()
         with transaction.atomic():
             won = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
                 state=State.RUNNING,
                 attempt=F("attempt") + 1,
-                started=now,
-                heartbeat=now,
+                started=Now(),
+                heartbeat=Now(),
                 stage="Starting",
                 seconds_left=None,
             )
@@ -50,7 +49,7 @@ class Lease:
             raise LeaseLost
 
     def beat(self) -> None:
-        self._write(heartbeat=timezone.now())
+        self._write(heartbeat=Now())
 
     def progress(self, stage: str, fraction: float) -> None:
         now = time.monotonic()
@@ -82,4 +81,4 @@ class Lease:
             self.end(State.DONE, progress=1, result=self.job.result, link=self.job.link)
 
     def end(self, state: State, **fields: Any) -> None:
-        self.row.update(state=state, finished=timezone.now(), **fields)
+        self.row.update(state=state, finished=Now(), **fields)

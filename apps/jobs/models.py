@@ -1,20 +1,24 @@
 """Jobs, and the workers that run them."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Now
 
 from apps.teams.models import TeamOwned, owns_files
 
 Row = TypeVar("Row", bound=TeamOwned)
 
 
-def lease_horizon() -> datetime:
-    """Whoever has not been heard from since this moment counts as gone."""
-    return timezone.now() - timedelta(seconds=settings.LEASE_SECONDS)
+def lease_horizon() -> Combinable:
+    """Whoever has not been heard from since this moment counts as gone.
+
+    It is by the database's clock, as are the times that it is compared with: hosts' clocks differ.
+    """
+    return Now() - timedelta(seconds=settings.LEASE_SECONDS)
 
 
 class State(models.TextChoices):
@@ -84,8 +88,8 @@ class Job(TeamOwned):
     @property
     def lacks_worker(self) -> bool:
         """Whether it is waiting for a worker that does not exist."""
-        adrift = self.state == State.RUNNING and self.heartbeat and self.heartbeat < lease_horizon()
-        if self.state != State.QUEUED and not adrift:
+        adrift = Job.objects.filter(pk=self.pk, heartbeat__lt=lease_horizon())
+        if self.state != State.QUEUED and not (self.state == State.RUNNING and adrift.exists()):
             return False
         return not Worker.objects.filter(
             seen__gt=lease_horizon(), queues__contains=self.queue

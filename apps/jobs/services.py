@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from apps.jobs.models import ACTIVE, Job, State, Worker, lease_horizon
 from apps.teams.models import Team
@@ -42,7 +42,7 @@ def _celery() -> Any:
 
 
 def _send(job: Job) -> None:
-    if not Job.objects.filter(pk=job.pk, state=State.QUEUED).update(sent=timezone.now()):
+    if not Job.objects.filter(pk=job.pk, state=State.QUEUED).update(sent=Now()):
         return
     try:
         celery = _celery()
@@ -58,7 +58,7 @@ def cancel(job: Job) -> None:
     unattended = Q(state__in=(State.QUEUED, State.ASKING)) | Q(
         state=State.RUNNING, heartbeat__lt=lease_horizon()
     )
-    this.filter(unattended).update(state=State.CANCELLED, finished=timezone.now())
+    this.filter(unattended).update(state=State.CANCELLED, finished=Now())
     this.filter(state=State.RUNNING).update(cancelling=True)
 
 
@@ -80,7 +80,7 @@ def retry(job: Job, **answers: Any) -> None:
 
 def crashed(jobs: QuerySet[Job], reason: str) -> None:
     """Deal with running jobs whose process is gone: try again, but not for ever."""
-    running, now = jobs.filter(state=State.RUNNING), timezone.now()
+    running, now = jobs.filter(state=State.RUNNING), Now()
     running.filter(cancelling=True).update(state=State.CANCELLED, finished=now)
     running.filter(crashes__gte=MAX_CRASHES - 1).update(
         state=State.FAILED, error=reason, finished=now
@@ -106,9 +106,7 @@ def reconcile() -> None:
     horizon = lease_horizon()
     busy = Job.objects.filter(state=State.RUNNING).values("queue")
     # Behind a long training a job is expected to wait, and repeats would pile up in the broker.
-    overdue = Q(sent__lt=horizon) & ~Q(queue__in=busy) | Q(
-        sent__lt=timezone.now() - _RESEND_WHEN_BUSY
-    )
+    overdue = Q(sent__lt=horizon) & ~Q(queue__in=busy) | Q(sent__lt=Now() - _RESEND_WHEN_BUSY)
     served = {
         queue
         for worker in Worker.objects.filter(seen__gt=horizon)
@@ -127,7 +125,7 @@ def clear_scratch(job: Job) -> None:
 
 def sweep() -> None:
     """Remove the scratch files of long-stopped jobs, and departed workers."""
-    long_ago = timezone.now() - KEEP_LEFTOVERS
+    long_ago = Now() - KEEP_LEFTOVERS
     with_files = [path.name for path in settings.HOME.glob("teams/*/job/*") if path.name.isdigit()]
     for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(
         state__in=ACTIVE

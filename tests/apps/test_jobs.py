@@ -116,3 +116,15 @@ def test_a_corpus_deleted_mid_run_fails_the_run(team, corpus, monkeypatch):
     )
     assert "no corpus “toy”" in finish(run.job, "failed").error
     assert not team.model_set.exists()
+
+
+@pytest.mark.parametrize("hours", [-1, 1])
+def test_a_lease_does_not_depend_on_any_hosts_clock(job, monkeypatch, hours):
+    true = timezone.now
+    lease = Lease.claim(job.pk)
+    monkeypatch.setattr(timezone, "now", lambda: true() + timedelta(hours=hours))
+    services.take_back()
+    lease.beat()
+    monkeypatch.undo()
+    services.take_back()
+    assert state(job) == "running"
