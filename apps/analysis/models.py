@@ -5,7 +5,7 @@ from pathlib import Path
 from django.db import models
 
 from apps.jobs.models import Job
-from apps.teams.models import TeamOwned, User, owns_files
+from apps.teams.models import Team, TeamOwned, User, owns_files
 
 
 class Recording(TeamOwned):
@@ -19,6 +19,7 @@ class Recording(TeamOwned):
     seconds = models.FloatField(default=0)
     channels = models.JSONField(default=list, help_text="Those that have a lane.")
     shares = models.JSONField(default=list)
+    writer = models.IntegerField(default=0, help_text="Only its latest live connection may write.")
 
     class Meta:
         ordering = ("-pk",)
@@ -48,6 +49,18 @@ class Segment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.answer['emotion']} at {self.start:.1f} s"
+
+
+class Seat(models.Model):
+    """A live stream's place among those that all the web processes serve at once."""
+
+    team = models.ForeignKey(Team, models.CASCADE)
+    user = models.ForeignKey(User, models.CASCADE)
+    recording = models.ForeignKey(Recording, models.SET_NULL, null=True)
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Seat {self.pk}"
 
 
 class VoiceTake(TeamOwned):

@@ -9,6 +9,8 @@ import { PEAKS_PER_SECOND, Ribbon, shownAs } from "./ribbon.js";
 const NEW_WEIGHT = 0.6;
 const EMOREC_FRAMES = 5;
 const LISTENING = "Listening. Silence and noise get no emotion.";
+const UNSAVED = " As you are a viewer, nothing is saved.";
+const LONGEST_PAUSE_SECONDS = 60;
 const [form, status] = [byId("live"), byId("status")];
 const ribbon = new Ribbon(byId("ribbon"));
 let session = null;
@@ -44,6 +46,7 @@ class Session {
       deviceId: this.values.get("device"),
       onSamples: (samples) => this.hear(samples),
       onLost: (reason) => this.stop(reason),
+      onPaused: (paused) => this.paused(paused),
     });
     if (session !== this) return this.microphone.close();
     offerMicrophones();
@@ -66,7 +69,8 @@ class Session {
     for (let at = 0; at + hop <= samples.length; at += hop)
       peaks.push(Math.max(...samples.subarray(at, at + hop).map(Math.abs)));
     byId("level").value = Math.max(-70, 20 * Math.log10(Math.max(0, ...peaks)));
-    if (!this.connection?.send(samples)) return;
+    if (!this.labels) return;
+    this.connection.send(samples);
     this.peaks.push(...peaks.map((peak) => 255 * Math.sqrt(peak)));
     this.seconds += samples.length / this.microphone.rate;
     ribbon.loudest = Math.max(ribbon.loudest, ...this.peaks.slice(-peaks.length));
@@ -87,7 +91,7 @@ class Session {
     say(status, "", `${stage}… `, progress < 1 ? percent(progress) : "");
   }
 
-  ready({ labels, colours, unsure_below, offset, recording }) {
+  ready({ labels, colours, unsure_below, offset }) {
     Object.assign(this, {
       labels,
       unsureBelow: unsure_below,
@@ -95,22 +99,60 @@ class Session {
       show: reading(labels, colours),
     });
     ribbon.colours = colours;
-    // A saved stream resumes where the server's copy ends. An unsaved one starts again from zero.
-    this.shift = recording ? 0 : this.seconds;
-    this.seconds = offset + this.shift;
-    const kept = this.peaks.length;
-    this.peaks.length = Math.round(this.seconds * PEAKS_PER_SECOND);
-    this.peaks.fill(0, kept);
-    this.finals = this.finals.filter((segment) => segment.end <= this.seconds);
     form.dataset.state = "listening";
-    say(status, "success", LISTENING);
+    this.announce();
+    if (offset) this.recall(offset);
+  }
+
+  announce() {
+    if (this.stopping) say(status, "", "The microphone is off. Finishing…");
+    else if (this.pausedAt) say(status, "warning", "The microphone is muted or paused.");
+    else say(status, "success", LISTENING, this.connection?.recording ? "" : UNSAVED);
+  }
+
+  // The server may have stored segments whose messages were lost with the connection.
+  async recall(offset) {
+    const { recording, shift } = this.connection;
+    const stored = await fetch(`${form.dataset.recordings}${recording}/timeline/`)
+      .then((response) => response.json())
+      .catch(() => ({ segments: [] }));
+    if (session && session !== this) return;
+    for (const segment of stored.segments) {
+      const shown = this.finals.some(({ start }) => Math.abs(start - shift - segment.start) < 0.01);
+      if (segment.start < offset && !shown) this.segment(segment);
+    }
+  }
+
+  // A suspended context gives no samples. Silence takes their place, so that later times are true.
+  paused(paused) {
+    if (!this.labels || paused === Boolean(this.pausedAt)) return;
+    if (paused) this.pausedAt = { time: Date.now(), seconds: this.seconds };
+    else {
+      const { time, seconds: from } = this.pausedAt;
+      const until = from + (Date.now() - time) / 1000;
+      this.pausedAt = null;
+      if (until - this.seconds > LONGEST_PAUSE_SECONDS)
+        return this.stop("The microphone was paused for over a minute.");
+      while (this.seconds < until) this.hear(new Float32Array(this.microphone.rate / 10));
+      this.log({ start: from, end: until }, "No sound came from the microphone");
+    }
+    this.announce();
+  }
+
+  log({ start, end }, ...remark) {
+    const times = element("span", { className: "muted" }, `${clock(start, 1)} to ${clock(end, 1)}`);
+    const row = element("li", {}, times, element("span", {}, ...remark));
+    row.dataset.start = start;
+    const earlier = [...byId("log").children].find((other) => other.dataset.start <= start);
+    return byId("log").insertBefore(row, earlier ?? null);
   }
 
   place(message, latency) {
     if (latency >= 0) this.latencies = [...this.latencies.slice(-9), latency];
     const median = this.latencies.toSorted((a, b) => a - b)[this.latencies.length >> 1];
     byId("latency").textContent = median ? `Latency ${Math.round(median)} ms` : "";
-    return { ...message, start: message.start + this.shift, end: message.end + this.shift };
+    const { shift } = this.connection;
+    return { ...message, start: message.start + shift, end: message.end + shift };
   }
 
   // Only what is shown while a segment is open is smoothed. Final segments are the model's own.
@@ -128,33 +170,22 @@ class Session {
     this.present(this.open, "so far");
     if (performance.now() - this.behindAt > 3000) {
       this.behindAt = undefined;
-      say(status, "success", LISTENING);
+      this.announce();
     }
   }
 
   segment(message, latency) {
     const segment = this.place(message, latency);
     this.finals.push(segment);
+    this.finals.sort((a, b) => a.start - b.start);
     if (this.open?.start < segment.end) this.open = null;
     this.present(segment, "");
     const doubt = segment.unsure ? `perhaps ${segment.emotion}, ` : "";
-    const row = element(
-      "li",
-      {},
-      element(
-        "span",
-        { className: "muted" },
-        `${clock(segment.start, 1)} to ${clock(segment.end, 1)}`,
-      ),
-      element(
-        "span",
-        {},
-        emotionTag(shownAs(segment), ribbon.colours),
-        ` ${doubt}${percent(segment.probabilities[segment.emotion])}`,
-      ),
-    );
-    row.dataset.emotion = segment.emotion;
-    byId("log").prepend(row);
+    this.log(
+      segment,
+      emotionTag(shownAs(segment), ribbon.colours),
+      ` ${doubt}${percent(segment.probabilities[segment.emotion])}`,
+    ).dataset.emotion = segment.emotion;
   }
 
   present(segment, remark) {
@@ -179,16 +210,21 @@ class Session {
 
   retrying(reason) {
     form.dataset.state = "reconnecting";
-    say(status, "warning", `${reason} Reconnecting… The timeline so far is kept.`);
+    const next = this.stopping
+      ? "The microphone is off. Press Stop again to give up what is unsent."
+      : "What you say meanwhile will be sent.";
+    say(status, "warning", `${reason} Reconnecting… ${next}`);
   }
 
   stop(problem = null) {
-    this.problem = problem;
+    [this.problem, this.stopping] = [problem, true];
+    this.microphone?.close();
+    this.announce();
     if (this.connection) this.connection.stop();
     else this.closed(null);
   }
 
-  closed(reason) {
+  closed(reason, lostSeconds = 0) {
     if (session !== this) return;
     this.microphone?.close();
     [session, form.dataset.state, byId("options").disabled, byId("level").value] = [
@@ -198,7 +234,7 @@ class Session {
       -70,
     ];
     const problem = reason ?? this.problem;
-    const saved = this.seconds && this.connection?.recording;
+    const saved = this.seconds > lostSeconds + 0.01 && this.connection?.recording;
     const link = saved
       ? [
           " The timeline is saved: ",
@@ -206,7 +242,10 @@ class Session {
           ".",
         ]
       : [];
-    say(status, problem ? "error" : "", problem ?? "Stopped.", ...link);
+    if (lostSeconds)
+      this.log({ start: this.seconds - lostSeconds, end: this.seconds }, "Not confirmed as heard");
+    const lost = lostSeconds ? ` The last ${Math.ceil(lostSeconds)} s may be missing.` : "";
+    say(status, problem || lost ? "error" : "", problem ?? "Stopped.", lost, ...link);
   }
 }
 

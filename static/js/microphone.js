@@ -20,7 +20,7 @@ export async function listMicrophones() {
   );
 }
 
-export async function openMicrophone({ deviceId, onSamples, onLost }) {
+export async function openMicrophone({ deviceId, onSamples, onLost, onPaused }) {
   if (!isSecureContext) throw new Error(INSECURE);
   // Gain control and noise suppression are on by default, and change the very things that carry
   // emotion.
@@ -35,13 +35,22 @@ export async function openMicrophone({ deviceId, onSamples, onLost }) {
   const node = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0 });
   node.port.onmessage = ({ data }) => onSamples(data);
   context.createMediaStreamSource(stream).connect(node);
-  stream.getAudioTracks()[0].onended = () => onLost("The microphone was unplugged.");
+  const [track] = stream.getAudioTracks();
+  track.onended = () => onLost("The microphone was unplugged.");
+  // The system mutes a track, or suspends a context, for a call or when the screen locks.
+  const check = () => onPaused?.(track.muted || context.state !== "running");
+  track.onmute = track.onunmute = context.onstatechange = check;
+  const watch = setInterval(() => {
+    check();
+    if (context.state !== "running") context.resume().catch(() => {});
+  }, 1000);
   return {
     rate: context.sampleRate,
     close() {
-      node.port.onmessage = null;
-      for (const track of stream.getTracks()) track.stop();
-      context.close();
+      clearInterval(watch);
+      node.port.onmessage = track.onmute = track.onunmute = context.onstatechange = null;
+      track.stop();
+      if (context.state !== "closed") context.close();
     },
   };
 }

@@ -6,24 +6,23 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.conf import settings
-from django.http import Http404
 
-from apps.analysis.live import messages
+from apps.analysis.live import messages, seats
+from apps.analysis.live.callers import Caller
 from apps.analysis.live.inference import classify
 from apps.analysis.live.journal import Journal
 from apps.analysis.live.messages import Close, RefusedError, Start
 from apps.analysis.live.session import Session
+from apps.analysis.models import Seat
+from apps.jobs.failures import explain
 from apps.jobs.models import Job
 from apps.registry.models import Model
 from apps.registry.services import choose, classifier_of, start_preparing
-from apps.teams.access import admit
-from apps.teams.models import Membership, Role
 from apps.ui.palette import colours
 from webser.engine.errors import ModelError, WebserError
 from webser.engine.model.classifier import Classifier
@@ -42,23 +41,15 @@ class NoSuchSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 
 class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
-    streams: ClassVar[set["LiveConsumer"]] = set()
-
     async def connect(self) -> None:
         self._session: Session | None = None
+        self._seat: Seat | None = None
         self._ending: asyncio.Task[None] | None = None
         self._start: asyncio.Future[Start] = asyncio.Future()
         self._closed = False
         self._task = asyncio.create_task(self._run())
-        headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
-        self._bearer = headers.get("authorization", "").removeprefix("Bearer ")
-        self._team_id = self.scope["url_route"]["kwargs"].get("team_id")
-        # Any site can open a socket that carries the user's cookie, and Daphne lets it.
-        foreign = headers.get("origin", "").partition("://")[2] != headers.get("host")
-        if self._team_id is not None and (foreign or not self.scope["user"].is_authenticated):
-            await self.close()
-        else:
-            await self.accept()
+        self._caller = Caller(self.scope)
+        await (self.accept() if self._caller.may_connect else self.close())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self._closed:
@@ -85,7 +76,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def disconnect(self, code: int) -> None:
         self._closed = True
         self._task.cancel()
-        await self._end()
+        await self._end_quietly()
 
     async def _run(self) -> None:
         """Set the stream up, then save it and check on it every few seconds."""
@@ -103,40 +94,27 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                     session.worker.result()
                 if time.monotonic() - session.heard_at > _IDLE_SECONDS:
                     raise RefusedError(Close.IDLE, f"No audio came for {_IDLE_SECONDS} s.")
-                await asyncio.shield(session.save())
-                await self._admit(start)
-
-    async def _admit(self, start: Start) -> Membership:
-        caller = (
-            {"token": start.token or self._bearer}
-            if self._team_id is None
-            else {"user_id": self.scope["user"].pk, "team_id": self._team_id}
-        )
-        try:
-            membership: Membership = await database_sync_to_async(admit)(Role.VIEWER, **caller)
-        except Http404:
-            raise RefusedError(
-                Close.FORBIDDEN, "This account or token has no access to the team."
-            ) from None
-        return membership
+                membership = await database_sync_to_async(self._caller.membership)(start)
+                if session.journal and not membership.can_edit:
+                    raise RefusedError(Close.FORBIDDEN, "You are now a viewer, who cannot save.")
+                seconds = await asyncio.shield(session.save())
+                await self._keep_seat()
+                if start.acknowledge:
+                    await self._say({"type": "settled", "seconds": seconds})
 
     async def _open(self, start: Start) -> Session:
-        membership = await self._admit(start)
+        membership = await database_sync_to_async(self._caller.membership)(start)
         try:
             check_frame(start.frame_seconds)
         except WebserError as error:
             raise RefusedError(Close.NONSENSE, str(error)) from error
-        await self._take_over(membership, start)
-        if len(self.streams) >= settings.MAX_STREAMS:
-            raise RefusedError(
-                Close.BUSY, "The server is busy with other streams. Try again in a moment."
-            )
-        self.streams.add(self)
+        self._seat = await database_sync_to_async(seats.take)(membership, start.resume)
         model = await database_sync_to_async(choose)(membership.team, start.model)
         classifier = await self._load(model)
         saves = start.save and membership.can_edit
         journal = await database_sync_to_async(Journal)(membership, model, start) if saves else None
         self._session = Session(start, classifier, journal, self._say)
+        await self._keep_seat()
         await self._say(
             {
                 "type": "ready",
@@ -150,15 +128,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         )
         return self._session
 
-    async def _take_over(self, membership: Membership, start: Start) -> None:
-        """A client often reconnects before the server has noticed that its old socket is dead."""
-        for other in list(self.streams):
-            journal = other._session.journal if other._session else None
-            if journal and (journal.recording.pk, journal.recording.user_id) == (
-                start.resume,
-                membership.user_id,
-            ):
-                await other._refuse(Close.REPLACED, "Another connection has resumed this stream.")
+    async def _keep_seat(self) -> None:
+        assert self._seat
+        journal = self._session.journal if self._session else None
+        await database_sync_to_async(seats.keep)(self._seat, journal.recording if journal else None)
 
     async def _load(self, model: Model) -> Classifier:
         """Downloads and TensorFlow belong in a worker, so a missing encoder becomes a job to wait for."""
@@ -178,6 +151,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                         "progress": job.progress,
                     }
                 )
+                await self._keep_seat()
                 await asyncio.sleep(0.5)
             if not classifier.pipeline.front_end.ready():
                 raise ModelError(job.error or "The encoder's download was cancelled.")
@@ -196,15 +170,16 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self._refuse(error.code, str(error))
         except WebserError as error:
             await self._refuse(Close.NO_MODEL, str(error))
-        except Exception:
+        except Exception as error:
             log.exception("A live stream failed.")
-            await self._refuse(Close.FAILED, "The server failed. Its log has the details.")
+            reason = explain(error) or "The server failed. Its log has the details."
+            await self._refuse(Close.FAILED, reason)
 
     async def _refuse(self, code: Close, reason: str) -> None:
         # Daphne drops a close frame's reason, so it goes ahead as a message.
         await self._say({"type": "error", "code": code, "reason": reason})
         await self._close(code)
-        await self._end()
+        await self._end_quietly()
 
     async def _close(self, code: int) -> None:
         if not self._closed:
@@ -221,14 +196,22 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._ending = asyncio.create_task(self._finish())
         await asyncio.shield(self._ending)
 
+    async def _end_quietly(self) -> None:
+        """For when the client can no longer be told of a failure."""
+        try:
+            await self._end()
+        except RefusedError:
+            pass
+        except Exception:
+            log.exception("A live stream could not be finished.")
+
     async def _finish(self) -> None:
         try:
             if self._session:
                 await self._session.finish()
-        except Exception:
-            log.exception("A live stream could not be finished.")
         finally:
-            self.streams.discard(self)
+            if self._seat:
+                await database_sync_to_async(seats.leave)(self._seat)
 
 
 def _still_active(job: Job) -> bool:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.analysis import services
-from apps.analysis.live.messages import Start
+from apps.analysis.live.messages import Close, RefusedError, Start
 from apps.analysis.models import Recording
 from apps.registry.models import Model
 from apps.teams.models import Membership
@@ -21,10 +21,11 @@ def resumable(membership: Membership, start: Start) -> Recording | None:
     mine = Recording.objects.filter(
         team=membership.team, user=membership.user, pk=start.resume or 0
     )
-    return mine.first()
+    return mine.select_for_update().first()
 
 
 class Journal:
+    @transaction.atomic
     def __init__(self, membership: Membership, model: Model, start: Start) -> None:
         earlier = resumable(membership, start)
         # The default model may have changed meanwhile, and a recording has only one.
@@ -38,6 +39,8 @@ class Journal:
             earlier.folder.mkdir(parents=True, exist_ok=True)
             if start.keep_audio:
                 earlier.sound_path.touch()
+        earlier.writer += 1
+        earlier.save(update_fields=["writer"])
         self.recording = earlier
         self.offset = earlier.seconds
         self.keeps_audio = earlier.sound_path.exists()
@@ -53,11 +56,14 @@ class Journal:
     def append(
         self, segments: list[Segment], peaks: bytes, sound: bytes, *, seconds: float, last: bool
     ) -> None:
-        """Nothing is written once the user has deleted the recording."""
+        """`seconds` is how much has been dealt with for good: a reconnection carries on from there."""
         recording = self.recording
         recording.seconds = self.offset + seconds
-        if not Recording.objects.filter(pk=recording.pk).update(seconds=recording.seconds):
-            return
+        row = Recording.objects.filter(pk=recording.pk)
+        if not row.filter(writer=recording.writer).update(seconds=recording.seconds):
+            if row.exists():
+                raise RefusedError(Close.REPLACED, "Another connection has resumed this stream.")
+            raise RefusedError(Close.DELETED, "The recording was deleted, so nothing is saved.")
         services.add_segments(recording, segments)
         with recording.peaks_path(0).open("ab") as file:
             file.write(peaks)
@@ -65,7 +71,7 @@ class Journal:
             with recording.sound_path.open("ab") as file:
                 file.write(sound)
         if last and not recording.seconds:
-            Recording.objects.filter(pk=recording.pk).delete()
+            row.delete()
         elif segments:
             self._count(segments)
             recording.shares = self._shares()

@@ -16,6 +16,7 @@ class Close(IntEnum):
     NO_MODEL = 4404
     IDLE = 4408
     REPLACED = 4409
+    DELETED = 4410
     FLOODING = 4429
     FAILED = 4500
     BUSY = 4503
@@ -37,6 +38,7 @@ class Start(BaseModel):
     frame_seconds: float | None = None
     save: bool = True
     keep_audio: bool = False
+    acknowledge: bool = False
     resume: int | None = Field(None, ge=0, lt=2**63)
     token: str | None = Field(None, max_length=200)
 

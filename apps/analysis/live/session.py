@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from apps.analysis.live.journal import Journal
 from apps.analysis.live.messages import Close, RefusedError, Start
 from webser.engine.arrays import Floats
 from webser.engine.model.classifier import Classifier
+from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.pcm import from_pcm16, to_pcm16
 from webser.engine.timeline.stream import Segment, Timeline, Utterance
 
@@ -39,7 +41,10 @@ class Session:
         self._provisional_at = 0.0
         self._provisional: asyncio.Task[None] | None = None
         self._finals: asyncio.Queue[tuple[Utterance, int] | None] = asyncio.Queue()
-        self._unsaved: list[Segment] = []
+        self._unsaved_from: deque[float] = deque()
+        """The second at which each closed utterance starts, until its segment is stored."""
+        self._saving = asyncio.Lock()
+        self._offset = journal.offset if journal else 0
         self._unsaved_sound = bytearray()
         self.worker = asyncio.create_task(self._classify_finals())
 
@@ -87,6 +92,7 @@ class Session:
 
     def _take(self, samples: Floats, *, last: bool) -> None:
         for utterance in self._timeline.feed(samples, last=last):
+            self._unsaved_from.append(utterance.first / SPEECH_RATE)
             self._finals.put_nowait((utterance, self._received))
         if self.journal and self.journal.keeps_audio:
             self._unsaved_sound += to_pcm16(self._timeline.latest)
@@ -100,12 +106,12 @@ class Session:
         if segment is None:
             await self._send({"type": "behind"})
             return
-        offset = self.journal.offset if self.journal else 0
         segment = segment.model_copy(
-            update={"start": segment.start + offset, "end": segment.end + offset}
+            update={"start": segment.start + self._offset, "end": segment.end + self._offset}
         )
         if final:
-            self._unsaved.append(segment)
+            # Stored before it is shown, so that nothing can take back what a user has seen.
+            await self.save(segment)
         await self._send(
             {
                 "type": "segment" if final else "provisional",
@@ -114,14 +120,20 @@ class Session:
             }
         )
 
-    async def save(self, *, last: bool = False) -> None:
-        segments, self._unsaved = self._unsaved, []
-        peaks, sound = bytes(self._timeline.peaks), bytes(self._unsaved_sound)
-        self._timeline.peaks.clear()
-        self._unsaved_sound.clear()
-        if self.journal:
-            append = database_sync_to_async(self.journal.append)
-            await append(segments, peaks, sound, seconds=self._timeline.seconds, last=last)
+    async def save(self, segment: Segment | None = None, *, last: bool = False) -> float:
+        """Store the sound so far, and the next final segment. Gives the second to resume from."""
+        async with self._saving:
+            timeline, segments = self._timeline, [segment] if segment else []
+            waiting = list(self._unsaved_from)[len(segments) :]
+            seconds = min([*waiting, timeline.seconds if last else timeline.settled_seconds])
+            peaks, sound = bytes(timeline.peaks), bytes(self._unsaved_sound)
+            if self.journal:
+                append = database_sync_to_async(self.journal.append)
+                await append(segments, peaks, sound, seconds=seconds, last=last)
+            del timeline.peaks[: len(peaks)], self._unsaved_sound[: len(sound)]
+            if segment:
+                self._unsaved_from.popleft()
+            return self._offset + seconds
 
     async def finish(self) -> None:
         """Classify the speech that is still open, and save the rest."""

@@ -77,6 +77,11 @@ class Timeline:
     def seconds(self) -> float:
         return (self._held_from + len(self._held)) / SPEECH_RATE
 
+    @property
+    def settled_seconds(self) -> float:
+        """How much of the stream no later utterance can hold."""
+        return self._held_from / SPEECH_RATE
+
     def feed(self, samples: Floats, *, last: bool = False) -> list[Utterance]:
         """Take more samples, and give the utterances that they close. `last` ends the stream."""
         if self._resampler:
