@@ -53,7 +53,10 @@ def rewound(version: Version) -> Iterator[Apps]:
     with _lock():
         try:
             targets = [(app, version.get(app)) for app in newest_version()]
-            models = MigrationExecutor(connection).migrate(targets).apps
+            MigrationExecutor(connection).migrate(targets)
+            # The state that `migrate` returns after going backwards still has some of what it undid.
+            loader = MigrationLoader(connection)
+            models = loader.project_state(list(loader.applied_migrations)).apps
             # This makes the permissions that existed then, to which users' rows may refer.
             emit_post_migrate_signal(0, False, connection.alias, apps=models)
             yield models
