@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.apps.registry import Apps
 from django.core.management import call_command
@@ -19,11 +19,12 @@ _NATURAL_KEYS = {
     "teams.user": ("username",),
     "auth.permission": ("codename", "content_type__app_label", "content_type__model"),
 }
+_FLEETING = ["analysis.seat", "teams.signinattempt"]
 # A backup without counters does not say which ids were used and deleted, so these many are skipped.
 _UNCOUNTED_IDS = 1_000_000
 
 
-def dump_rows(app_labels: Iterable[str], path: Path) -> None:
+def dump_rows(app_labels: Iterable[str], file: IO[str]) -> None:
     """All rows as of one moment, without holding up a running server."""
     if connection.vendor == "sqlite":
         connection.ensure_connection()
@@ -31,9 +32,8 @@ def dump_rows(app_labels: Iterable[str], path: Path) -> None:
     with transaction.atomic():
         if connection.vendor == "postgresql":
             connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        call_command(
-            "dumpdata", *app_labels, format="jsonl", natural_foreign=True, output=path, verbosity=0
-        )
+        options = {"format": "jsonl", "natural_foreign": True, "exclude": _FLEETING}
+        call_command("dumpdata", *app_labels, stdout=file, **options)
 
 
 def load_rows(models: Apps, path: Path, ids: LastIds | None) -> None:

@@ -122,10 +122,13 @@ def backup(file: Path) -> None:
 
 @click.command()
 @click.argument("file", type=existing_file)
-def restore(file: Path) -> None:
+@click.option(
+    "--skip-missing", is_flag=True, help="Leave out clips, models and recordings that lack files."
+)
+def restore(file: Path, skip_missing: bool) -> None:
     """Fill an empty installation from a backup."""
     set_up()
     from webser.backup.archive import restore_backup
 
-    restore_backup(file)
+    restore_backup(file, skip_missing=skip_missing)
     click.echo("Restored.")
