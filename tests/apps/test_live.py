@@ -125,7 +125,7 @@ async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, 
     await resumed.play(second)
     await resumed.hang_up()
     saved = await team.recording_set.aget()
-    assert [(s.emotion, s.start > 2.8) async for s in saved.segment_set.all()] == [
+    assert [(s.answer["emotion"], s.start > 2.8) async for s in saved.segment_set.all()] == [
         ("angry", False),
         ("sad", True),
     ]
