@@ -1,5 +1,7 @@
-"""Daphne, made to refuse a large body while it arrives instead of holding all of it in memory."""
+"""Daphne, made to keep its memory bounded whatever clients send, and however slowly they read."""
 
+import asyncio
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +9,7 @@ from daphne import http_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 from django.conf import settings
+from twisted.internet.defer import CancelledError, Deferred, DeferredSemaphore
 
 from webser.asgi import application
 from webser.engine.errors import WebserError
@@ -15,15 +18,26 @@ _REFUSAL = (
     b"HTTP/1.1 413 Content Too Large\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n"
     b"A request may carry at most 16 MB. Send larger files in slices, as an upload.\n"
 )
+# A body waits in a temporary file, and is several times its size in memory once it is handed over.
+_LARGE_BODY_BYTES = 2**18
+_large_bodies = DeferredSemaphore(2)
+_COLLECT_AFTER_BYTES = 24 * 2**20
+# The live socket takes 2 s of 32-bit samples at 192 kHz.
+_SOCKET_MESSAGE_BYTES = 2**21
 
 
 class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
+    _uncollected = 0
     _received = 0
     _refused = False
+    _turn: Deferred[DeferredSemaphore] | None = None
+    _has_turn = False
 
     def __init__(self, *args: Any, **options: Any) -> None:
         # Django parses forms. Twisted doing so as well takes many times a body's size in memory.
         super().__init__(*args, **options | {"parsePOSTFormSubmission": False})
+        self.writable = asyncio.Event()
+        self.writable.set()
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
         self._refuse_above(length or 0)
@@ -39,6 +53,54 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if not self._refused:
             super().requestReceived(*request_line)
 
+    def process(self) -> None:
+        if self._received <= _LARGE_BODY_BYTES:
+            super().process()
+            return
+        # An upgrade to a socket gets no reply here, and so would never end its turn.
+        self.requestHeaders.removeHeader(b"Upgrade")
+        self._turn = _large_bodies.acquire()
+        self._turn.addCallbacks(self._take_turn, lambda failure: failure.trap(CancelledError))
+
+    def _take_turn(self, _: DeferredSemaphore) -> None:
+        self._has_turn = True
+        # Finished requests lie in reference cycles, and the collector counts objects, not their size.
+        BoundedRequest._uncollected += self._received
+        if BoundedRequest._uncollected > _COLLECT_AFTER_BYTES:
+            BoundedRequest._uncollected = 0
+            gc.collect()
+        super().process()
+
+    def _end_turn(self) -> None:
+        if self._has_turn:
+            self._has_turn = False
+            _large_bodies.release()
+        elif self._turn:
+            self._turn.cancel()
+
+    def handle_reply(self, message: dict[str, Any]) -> None:
+        self._end_turn()
+        if self.channel and not self.finished:
+            if message.get("more_body") and not self.producer:
+                self.registerProducer(self, True)
+            elif not message.get("more_body") and self.producer:
+                self.unregisterProducer()
+        super().handle_reply(message)
+
+    def connectionLost(self, reason: Any) -> None:  # noqa: N802
+        self._end_turn()
+        self.writable.set()
+        super().connectionLost(reason)
+
+    # Twisted calls these three as the client stops reading, reads again or leaves.
+    def pauseProducing(self) -> None:  # noqa: N802
+        self.writable.clear()
+
+    def resumeProducing(self) -> None:  # noqa: N802
+        self.writable.set()
+
+    stopProducing = resumeProducing  # noqa: N815
+
     def _refuse_above(self, size: int) -> None:
         if size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and not self._refused:
             self._refused = True
@@ -48,6 +110,11 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
 class _Server(Server):  # type: ignore[misc]
     failure = ""
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        if isinstance(protocol, BoundedRequest) and message.get("more_body"):
+            await protocol.writable.wait()
 
     def listen_error(self, failure: Any) -> None:
         self.failure = failure.getErrorMessage()
@@ -62,8 +129,12 @@ def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
         build_endpoint_description_strings(host=host, port=port),
         request_buffer_size=2**18,
         proxy_forwarded_address_header="X-Forwarded-For" if settings.BEHIND_PROXY else None,
+        websocket_max_message_size=_SOCKET_MESSAGE_BYTES,
+        websocket_max_frame_size=_SOCKET_MESSAGE_BYTES,
         ready_callable=on_ready,
     )
+    # Spares each collection all that has been imported.
+    gc.freeze()
     server.run()
     if server.failure:
         raise WebserError(f"{server.failure} Choose another with --host or --port.")

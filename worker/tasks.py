@@ -20,6 +20,7 @@ from apps.jobs.models import Job, Worker
 from apps.teams import folders
 from apps.uploads import services as uploads
 from webser.celery import RUN_JOB, app, open_broker, purge_delivered
+from webser.disk import keep_reserve
 from worker.supervisor import supervise
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
     sweep_at = time.monotonic() + 60
     while True:
         try:
+            keep_reserve()
             close_old_connections()
             description = {"queues": ",".join(queues), "device": device, "seen": Now()}
             Worker.objects.update_or_create(name=name, defaults=description)

@@ -1,5 +1,6 @@
 """The API's routes. Each checks its input and calls the service that the pages call."""
 
+import threading
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -30,7 +31,10 @@ from webser.engine.corpora.records import Choices
 from webser.engine.errors import WebserError
 from webser.engine.model.answer import FileAnswer
 from webser.engine.model.classifier import describe_clip
-from webser.engine.parallel import thread_map
+from webser.engine.parallel import core_count, thread_map
+
+# Each request has a thread of its own, and each clip takes a core and up to 100 MB.
+_PREDICTING = threading.Semaphore(core_count())
 
 
 class OfflineDocs(Swagger):
@@ -69,11 +73,12 @@ def predict(request: TeamRequest, files: File[list[UploadedFile]], model: str = 
             503,
             f"The model's encoder is being fetched by job {job.pk}. Try again when that is done.",
         )
-    return list(
-        (thread_map if len(files) > 1 else map)(
-            lambda f: describe_clip(classifier, str(f.name), f), files
-        )
-    )
+
+    def describe(file: UploadedFile) -> FileAnswer:
+        with _PREDICTING:
+            return describe_clip(classifier, str(file.name), file)
+
+    return list((thread_map if len(files) > 1 else map)(describe, files))
 
 
 @api.post("/recordings", response=list[s.RecordingOut], auth=member, tags=["speech"])

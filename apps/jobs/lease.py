@@ -11,6 +11,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from apps.jobs.models import Job, State
+from webser.disk import free_reserve_if_full, require_room
 
 _REPORT_SECONDS = 0.4
 _PACE_REPORTS = 600
@@ -45,6 +46,7 @@ class Lease:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
 
     def _write(self, **fields: Any) -> None:
+        free_reserve_if_full()
         if not self.row.filter(cancelling=False).update(**fields):
             raise LeaseLost
 
@@ -55,6 +57,7 @@ class Lease:
         now = time.monotonic()
         if self._reports and now - self._reports[-1][0] < _REPORT_SECONDS:
             return
+        require_room()
         self._reports.append((now, fraction))
         self._write(stage=stage, progress=fraction, seconds_left=self._seconds_left())
 
@@ -81,4 +84,5 @@ class Lease:
             self.end(State.DONE, progress=1, result=self.job.result, link=self.job.link)
 
     def end(self, state: State, **fields: Any) -> None:
+        free_reserve_if_full()
         self.row.update(state=state, finished=Now(), **fields)

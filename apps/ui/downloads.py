@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, St
 from django.utils.http import content_disposition_header
 
 _CHUNK_BYTES = 2**18
-# Daphne has no back-pressure: it would buffer all of an open-ended range for a paused player.
+# A paused player would hold its connection, and a proxy all of an open-ended range.
 _MAX_RANGE_BYTES = 4 * 2**20
 
 

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from webser.disk import free_reserve_if_full
 from webser.engine.errors import WebserError
 
 # Plotly writes inline styles, and exports pictures through data and blob addresses.
@@ -19,6 +20,7 @@ _POLICY = (
 
 class PageMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
+        free_reserve_if_full()
         # PostgreSQL cannot compare text with a NUL in it, and no real address holds one.
         if "%00" in request.get_full_path():
             raise BadRequest

@@ -1,6 +1,5 @@
 """Receiving large files in slices, so that memory stays flat and a broken upload resumes."""
 
-import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from apps.jobs.models import ACTIVE, Job, State
 from apps.jobs.services import KEEP_LEFTOVERS
 from apps.teams.models import Membership
 from apps.uploads.models import Upload
+from webser.disk import require_room
 from webser.engine.corpora.archives import safe_path
 from webser.engine.errors import WebserError
 
@@ -32,11 +32,11 @@ def begin(membership: Membership, *, size: int, files: int, fingerprint: str = "
     if fingerprint and (
         found := Upload.objects.filter(**same, fingerprint=fingerprint, sealed=False).first()
     ):
+        # A backup holds an upload's row without its files.
+        if not found.folder.exists():
+            Upload.objects.filter(pk=found.pk).update(bytes_received=0, files_received=0)
         return found
-    if size > shutil.disk_usage(settings.HOME).free:
-        raise WebserError(
-            "The server's disk has no room for this upload. Ask its operator to free some."
-        )
+    require_room(size)
     return Upload.objects.create(**same, fingerprint=fingerprint)
 
 
@@ -52,8 +52,12 @@ def received(upload: Upload) -> dict[str, int]:
     return {path.relative_to(upload.folder).as_posix(): path.stat().st_size for path in files}
 
 
+@transaction.atomic
 def write_slice(upload: Upload, *, path: str, offset: int, data: bytes) -> None:
     """Add to a file. Sending a slice twice is harmless, and leaving a gap is refused."""
+    # Two copies of a slice that arrive together would otherwise both be counted.
+    upload = get_object_or_404(Upload.objects.select_for_update(), pk=upload.pk, sealed=False)
+    require_room(len(data))
     target = upload.folder / safe_path(path)
     is_new = not target.is_file()
     had = 0 if is_new else target.stat().st_size

@@ -1,10 +1,16 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
+from unittest.mock import patch
 
+from django.db import connection
 from django.utils import timezone
 
 from apps.jobs.services import enqueue
 from apps.uploads.models import Upload
-from apps.uploads.services import sweep
+from apps.uploads.services import begin, sweep, write_slice
 from tests.apps.helpers import JSON, at, upload
 
 
@@ -55,3 +61,24 @@ def test_abandoned_uploads_are_swept_but_awaited_ones_are_not(owner, team):
     Upload.objects.update(touched=timezone.now() - timedelta(days=9))
     sweep()
     assert (abandoned.folder.exists(), awaited.folder.exists()) == (False, True)
+
+
+def test_a_slice_that_arrives_twice_at_once_counts_once(owner):
+    made = begin(owner.membership, size=6, files=1)
+
+    def send(offset):
+        write_slice(Upload.objects.get(), path="a", offset=offset, data=b"abc")
+        connection.close()
+
+    # Both find the file absent, unless one waits for the other.
+    together, mkdir = threading.Barrier(2), Path.mkdir
+
+    def meet(*arguments, **options):
+        with suppress(threading.BrokenBarrierError):
+            together.wait(1)
+        mkdir(*arguments, **options)
+
+    with patch.object(Path, "mkdir", meet), ThreadPoolExecutor(2) as pool:
+        list(pool.map(send, [0, 0]))
+    send(3)
+    assert (made.folder / "a").read_bytes() == b"abcabc"

@@ -31,11 +31,12 @@ def set_up(*, migrate: bool = True) -> None:
     """Start Django, and bring the database up to date."""
     import django
 
-    from webser import schema
+    from webser import disk, schema
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "webser.settings"
     try:
         django.setup()
+        disk.free_reserve_if_full()
         if migrate:
             schema.upgrade()
     except OSError as error:

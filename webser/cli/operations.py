@@ -34,6 +34,7 @@ def serve(host: str, port: int, workers: bool) -> None:
     from django.urls import reverse
 
     from apps.teams.services import first_account_secret
+    from webser.disk import keep_reserve
     from webser.server import serve
     from worker.embedded import start_workers
 
@@ -54,6 +55,7 @@ def serve(host: str, port: int, workers: bool) -> None:
         if workers:
             start_workers()
 
+    keep_reserve()
     serve(host, port, announce)
 
 

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook
 
 from webser.engine.errors import WebserError
 from webser.engine.text import tidy
+from webser.engine.workbook import WorkbookError, workbook_rows
 
 Row = tuple[int, list[str]]
 """A line number, counted from 1, and that line's cells."""
@@ -30,31 +30,16 @@ def read_rows(name: str, data: bytes) -> list[Row]:
     """The rows that hold anything, with tidied cells. Placeholders such as N/A become empty."""
     try:
         is_workbook = PurePath(name).suffix.lower() in _WORKBOOKS
-        grid = _workbook_grid(data) if is_workbook else _text_grid(name, data)
-    except (CalamineError, csv.Error) as error:
+        grid = workbook_rows(data) if is_workbook else enumerate(_text_grid(name, data), 1)
+    except (WorkbookError, csv.Error) as error:
         raise SheetError(f"{name} cannot be read ({error}). Save it again as CSV.") from error
-    rows = [(line, [_cell(value) for value in cells]) for line, cells in enumerate(grid, 1)]
+    rows = [(line, [_cell(value) for value in cells]) for line, cells in grid]
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
-def _cell(value: object) -> str:
-    # Excel stores the speaker 7 as the number 7.0.
-    text = tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+def _cell(value: str) -> str:
+    text = tidy(value)
     return "" if text.casefold() in _BLANKS else text
-
-
-def _workbook_grid(data: bytes) -> Sequence[Sequence[object]]:
-    """The workbook's longest tab. A cell that is merged down a column counts for each of its rows."""
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    tabs = (
-        workbook.get_sheet_by_name(name, load_merged_cells=True) for name in workbook.sheet_names
-    )
-    tab = max(tabs, key=lambda tab: tab.height)
-    grid = tab.to_python(skip_empty_area=False)
-    for (top, column), (bottom, _) in tab.merged_cell_ranges or []:
-        for row in grid[top + 1 : bottom + 1]:
-            row[column : column + 1] = grid[top][column : column + 1]
-    return grid
 
 
 def _text_grid(name: str, data: bytes) -> list[list[str]]:

@@ -11,6 +11,7 @@ from apps.analysis.live.messages import Close, RefusedError, Start
 from apps.analysis.models import Recording
 from apps.registry.models import Model
 from apps.teams.models import Membership
+from webser.disk import require_room
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.timeline.recording import time_shares
 from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
@@ -68,6 +69,7 @@ class Journal:
         with recording.peaks_path(0).open("ab") as file:
             file.write(peaks)
         if sound:
+            require_room(len(sound))
             with recording.sound_path.open("ab") as file:
                 file.write(sound)
         if last and not recording.seconds:

@@ -14,7 +14,7 @@ from webser.engine.corpora.records import Entry, Limits, Skipped
 from webser.engine.errors import AudioError
 from webser.engine.parallel import thread_map
 from webser.engine.progress import Progress, silent
-from webser.engine.sound.audio import decode, open_audio, to_mono
+from webser.engine.sound.audio import decode, longest_held, open_audio, to_mono
 from webser.engine.sound.conditioning import require_length
 from webser.engine.sound.pcm import to_wav
 from webser.engine.storage import atomic
@@ -102,6 +102,7 @@ def _ingest_stretches(
     """Cut all the stretches of one recording in a single pass, holding only what is still needed."""
     with open_audio(path) as stream:
         rate, held, held_from = stream.rate, np.zeros(0, np.float32), 0
+        longest = longest_held(longest, rate)
         for entry in sorted(entries, key=lambda entry: entry.start):
             first = round(entry.start * rate)
             last = round(min(entry.end or np.inf, entry.start + longest + 1) * rate)

@@ -11,6 +11,10 @@ from webser.engine.data.clips import Clip
 from webser.engine.data.speakers import Speaker
 from webser.engine.errors import ExperimentError
 
+# Every fold lists all the clips, and is a whole training.
+_MOST_FOLDS_TIMES_CLIPS = 5_000_000
+_ALWAYS_ALLOWED_FOLDS = 10
+
 
 @dataclass(frozen=True)
 class Split:
@@ -64,10 +68,17 @@ def make_splits(clips: Sequence[Clip], fold_of: Sequence[int]) -> dict[int, Spli
     members: dict[int, list[int]] = defaultdict(list)
     for at, fold in enumerate(fold_of):
         members[fold].append(at)
-    splits = {}
-    for fold in sorted(members.keys() - {0}):
+    folds = sorted(members.keys() - {0})
+    if len(folds) > (
+        most := max(_ALWAYS_ALLOWED_FOLDS, _MOST_FOLDS_TIMES_CLIPS // (len(clips) or 1))
+    ):
+        raise ExperimentError(
+            f"{len(folds):,} folds are too many for {len(clips):,} clips. Use at most {most:,}."
+        )
+    splits, digests = {}, [(at, clip.digest) for at, clip in enumerate(clips)]
+    for fold in folds:
         tested = {clips[at].digest for at in members[fold]}
-        train = [at for at, clip in enumerate(clips) if clip.digest not in tested]
+        train = [at for at, digest in digests if digest not in tested]
         if len({clips[at].emotion for at in train}) < 2:
             raise ExperimentError(
                 f"Without fold {fold}, fewer than two emotions are left to learn from. "
@@ -81,8 +92,10 @@ def make_splits(clips: Sequence[Clip], fold_of: Sequence[int]) -> dict[int, Spli
 
 def shares_speakers(clips: Sequence[Clip], splits: Mapping[int, Split]) -> bool:
     """Whether any test speaker is, or for lack of names may be, among its training speakers."""
+    numbers = {speaker: number for number, speaker in enumerate(speakers_of(clips))}
+    who = [numbers[clip.speaker] if clip.speaker else None for clip in clips]
     return not knows_speakers(clips) or any(
-        speakers_of(clips[at] for at in split.test) & speakers_of(clips[at] for at in split.train)
+        not {who[at] for at in split.test}.isdisjoint(who[at] for at in split.train)
         for split in splits.values()
     )
 

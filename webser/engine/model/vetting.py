@@ -7,9 +7,10 @@ from google.protobuf.message import DecodeError
 from webser.engine.errors import ModelError
 from webser.engine.features.rows import Rows
 from webser.engine.model.classifier import Classifier
+from webser.engine.model.cost import operations
+from webser.engine.runtime.sessions import TRACE_BYTES, trace
 
-# What the learners' exports consist of. None of these loops, calls out or reads a file, and none
-# can make a tensor of any size it likes out of a few bytes of constants.
+# What the learners' exports consist of. None of these loops, calls out or reads a file.
 _OPERATIONS = frozenset(
     "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
     "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization LeakyRelu "
@@ -17,6 +18,11 @@ _OPERATIONS = frozenset(
     "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
     "TreeEnsembleClassifier Unsqueeze".split()
 )
+# For one answer. All of VGG-16, on the largest picture, takes 42.
+_MAX_GFLOP = 60
+_MAX_SECONDS = 120
+# The longest segment of a timeline, and a short one.
+_PROBE_SECONDS = (4, 1)
 
 
 def vet_graph(head: bytes) -> None:
@@ -32,6 +38,10 @@ def vet_graph(head: bytes) -> None:
         )
     outside = any(tensor.data_location or tensor.external_data for tensor in graph.initializer)
     nested = any(a.HasField("t") or a.HasField("g") for node in graph.node for a in node.attribute)
+    constants = {tensor.name for tensor in graph.initializer}
+    # A size that is computed could be small while it is being checked, and huge afterwards.
+    if any(node.op_type == "Pad" and not constants >= set(node.input[1:2]) for node in graph.node):
+        raise ModelError("This model file is refused: its graph pads by an amount that can change.")
     if outside or nested or model.functions or graph.sparse_initializer:
         raise ModelError(
             "This model file is refused: its graph refers to data or code outside itself."
@@ -39,15 +49,36 @@ def vet_graph(head: bytes) -> None:
 
 
 def vet_answers(classifier: Classifier) -> None:
-    """Refuse a model whose parts do not fit together."""
+    """Refuse a model that would take more than its share of a server, or whose parts do not fit."""
     rate = classifier.pipeline.rate
-    probe = np.sin(np.arange(rate) * 2 * np.pi * 150 / rate).astype(np.float32)
     try:
-        answer = classifier.probabilities(Rows.of_clips(classifier.pipeline, [[probe]]))
+        for seconds in _PROBE_SECONDS:
+            probe = np.sin(np.arange(seconds * rate) * 2 * np.pi * 150 / rate).astype(np.float32)
+            rows = Rows.of_clips(classifier.pipeline, [[probe]])
+            _vet_cost(classifier, rows)
+        answer = classifier.probabilities(rows)
         sound = answer.shape == (1, len(classifier.labels)) and abs(answer.sum() - 1) < 1e-3
+    except ModelError:
+        raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        if any(sign in str(error) for sign in ("Available memory of", "terminate flag")):
+            raise _too_costly() from error
         raise ModelError(
             "This model file is damaged: its head does not fit its front end."
         ) from error
     if not sound:
         raise ModelError("This model file is damaged: it does not give one probability per label.")
+
+
+def _vet_cost(classifier: Classifier, rows: Rows) -> None:
+    features = rows.features[0] if classifier.pipeline.front_end.ragged else rows.features
+    profile = trace(classifier.head, classifier.scaler(features), seconds=_MAX_SECONDS)
+    if operations(onnx.load_model_from_string(classifier.head).graph, profile) > _MAX_GFLOP * 1e9:
+        raise _too_costly()
+
+
+def _too_costly() -> ModelError:
+    return ModelError(
+        f"This model file is refused: one answer may take at most {_MAX_GFLOP} GFLOP and "
+        f"{TRACE_BYTES // 2**20} MB of working memory."
+    )

@@ -14,6 +14,7 @@ from av.container import InputContainer
 
 from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
+from webser.engine.limits import max_recording_hours
 
 Source: TypeAlias = str | Path | IO[bytes]
 
@@ -35,6 +36,7 @@ _IMPOSTORS = {
 }
 _BLOCK_FRAMES = 65_536
 _RATES = range(4_000, 384_001)
+_HIGHEST_HELD_RATE = 96_000
 # Tags and padding at either end of a file show up as a few packets that do not decode.
 _TOLERATED_PACKETS = 3
 
@@ -75,7 +77,17 @@ def open_audio(source: Source) -> Iterator[AudioStream]:
             raise AudioError(_why_unreadable(head))
         track.codec_context.thread_count = 1
         seconds = container.duration / av.time_base if container.duration else None
+        require_short_enough(seconds or 0)
         yield AudioStream(track.rate, track.channels, seconds, _blocks(container, track))
+
+
+def require_short_enough(seconds: float) -> None:
+    """Silence packs so well that a small file can unpack to more than a disk holds."""
+    if seconds > 3_600 * (hours := max_recording_hours()):
+        raise AudioError(
+            f"This is longer than {hours:g} hours, the limit for one file, in which every lane "
+            "counts. Cut it up, or mix its channels."
+        )
 
 
 def _why_unreadable(head: bytes) -> str:
@@ -110,7 +122,7 @@ def _gathered(container: InputContainer, track: av.AudioStream) -> Iterator[av.A
 
 def _blocks(container: InputContainer, track: av.AudioStream) -> Iterator[Floats]:
     converter = av.AudioResampler(format="flt", rate=track.rate, threads=1)
-    channels = track.channels
+    channels, frames = track.channels, 0
     try:
         for frame in chain(_gathered(container, track), [None]):
             for converted in converter.resample(frame):
@@ -119,6 +131,8 @@ def _blocks(container: InputContainer, track: av.AudioStream) -> Iterator[Floats
                     raise AudioError(
                         "This file holds samples that are not numbers. Export it again."
                     )
+                frames += len(block)
+                require_short_enough(frames / track.rate)
                 yield block
     except (av.FFmpegError, ValueError) as error:
         raise AudioError(
@@ -132,19 +146,28 @@ def to_mono(block: Floats) -> Floats:
     return mono
 
 
+def _mono_blocks(stream: AudioStream, max_seconds: float) -> Iterator[Floats]:
+    frames = 0
+    for block in stream.blocks:
+        frames += len(block)
+        if frames > max_seconds * stream.rate:
+            raise AudioError(
+                f"This is longer than {max_seconds:g} s, the limit for one clip. "
+                "Cut it up, or analyse it as a recording."
+            )
+        yield to_mono(block)
+
+
+def longest_held(max_seconds: float, rate: int) -> float:
+    """The limit for a clip that is held at its own rate, which is lower at the highest rates."""
+    return max_seconds * min(1, _HIGHEST_HELD_RATE / rate)
+
+
 def decode(source: Source, *, max_seconds: float = np.inf) -> tuple[Floats, int]:
     """A whole file as mono samples at its own rate, and that rate."""
     with open_audio(source) as stream:
-        blocks, frames = [np.zeros(0, np.float32)], 0
-        for block in stream.blocks:
-            frames += len(block)
-            if frames > max_seconds * stream.rate:
-                raise AudioError(
-                    f"This is longer than {max_seconds:g} s, the limit for one clip. "
-                    "Cut it up, or analyse it as a recording."
-                )
-            blocks.append(to_mono(block))
-        return np.concatenate(blocks), stream.rate
+        blocks = _mono_blocks(stream, longest_held(max_seconds, stream.rate))
+        return np.concatenate([np.zeros(0, np.float32), *blocks]), stream.rate
 
 
 def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
@@ -154,5 +177,11 @@ def resample(samples: Floats, rate: float, new_rate: float) -> Floats:
 
 
 def read_audio(source: Source, *, rate: int = SPEECH_RATE, max_seconds: float = np.inf) -> Floats:
-    """A whole file as mono samples at `rate`."""
-    return resample(*decode(source, max_seconds=max_seconds), rate)
+    """A whole file as mono samples at `rate`. It is never held at its own rate, which may be far higher."""
+    with open_audio(source) as stream:
+        blocks, end = _mono_blocks(stream, max_seconds), np.zeros(0, np.float32)
+        if stream.rate == rate:
+            return np.concatenate([end, *blocks])
+        resampler = soxr.ResampleStream(stream.rate, rate, 1)
+        parts = [resampler.resample_chunk(np.ascontiguousarray(block)) for block in blocks]
+        return np.concatenate([*parts, resampler.resample_chunk(end, last=True)])

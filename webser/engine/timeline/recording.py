@@ -13,7 +13,13 @@ from webser.engine.errors import AudioError
 from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import thread_map
 from webser.engine.progress import Progress, silent
-from webser.engine.sound.audio import SPEECH_RATE, AudioStream, open_audio, to_mono
+from webser.engine.sound.audio import (
+    SPEECH_RATE,
+    AudioStream,
+    open_audio,
+    require_short_enough,
+    to_mono,
+)
 from webser.engine.sound.conditioning import MIN_SECONDS, require_length
 from webser.engine.timeline.stream import Segment, Timeline, Utterance
 
@@ -115,6 +121,7 @@ def _utterances(
             yield from timeline.feed(
                 to_mono(block) if mixed else block[:, channel], last=block is end
             )
+        require_short_enough(len(timelines) * max(timeline.seconds, stream.seconds or 0))
         if keep:
             keep(np.column_stack([timeline.latest for timeline in timelines.values()]))
         progress("Listening", min(timeline.seconds / (stream.seconds or np.inf), 1))
