@@ -40,3 +40,8 @@ def weights(front_end):
         front_end.prepare()
     except ModelError as error:
         pytest.skip(f"needs a download or an extra: {error}")
+
+
+def program(name):
+    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
+    return path or pytest.skip(f"needs {name} on PATH")

@@ -11,6 +11,8 @@ from filelock import FileLock
 RUN_JOB = "webser.run_job"
 QUEUES = ("default", "training", "gpu")
 _EMBEDDED = settings.HOME / "broker.sqlite3"
+_EMBEDDED_TIMEOUTS = {"connect_args": {"timeout": 60}}
+_REDIS_TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 10}
 
 
 def _with_checks(url: str) -> str:
@@ -25,7 +27,7 @@ def _with_checks(url: str) -> str:
 app = Celery("webser", fixups=[])
 app.conf.update(
     broker_url=_with_checks(settings.REDIS_URL) or f"sqla+sqlite:///{_EMBEDDED}",
-    broker_transport_options={} if settings.REDIS_URL else {"connect_args": {"timeout": 60}},
+    broker_transport_options=_REDIS_TIMEOUTS if settings.REDIS_URL else _EMBEDDED_TIMEOUTS,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,

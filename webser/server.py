@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from daphne import http_protocol
 from daphne.endpoints import build_endpoint_description_strings
@@ -21,6 +22,8 @@ _REFUSAL = (
 # A body waits in a temporary file, and is several times its size in memory once it is handed over.
 _LARGE_BODY_BYTES = 2**18
 _large_bodies = DeferredSemaphore(2)
+# So that two slow predictions cannot hold up everyone's uploads.
+_LONGEST_TURN_SECONDS = 10
 _COLLECT_AFTER_BYTES = 24 * 2**20
 # The live socket takes 2 s of 32-bit samples at 192 kHz.
 _SOCKET_MESSAGE_BYTES = 2**21
@@ -54,6 +57,8 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
             super().requestReceived(*request_line)
 
     def process(self) -> None:
+        if settings.BEHIND_PROXY:
+            self._trust_only_the_proxy()
         if self._received <= _LARGE_BODY_BYTES:
             super().process()
             return
@@ -62,8 +67,16 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         self._turn = _large_bodies.acquire()
         self._turn.addCallbacks(self._take_turn, lambda failure: failure.trap(CancelledError))
 
+    def _trust_only_the_proxy(self) -> None:
+        """The proxy may name another host, and adds the client's address after any that it claims."""
+        headers = self.requestHeaders
+        headers.setRawHeaders(b"Host", [urlsplit(settings.PUBLIC_URL).netloc])
+        if addresses := headers.getRawHeaders(b"X-Forwarded-For"):
+            headers.setRawHeaders(b"X-Forwarded-For", [addresses[-1].split(b",")[-1].strip()])
+
     def _take_turn(self, _: DeferredSemaphore) -> None:
         self._has_turn = True
+        asyncio.get_event_loop().call_later(_LONGEST_TURN_SECONDS, self._end_turn)
         # Finished requests lie in reference cycles, and the collector counts objects, not their size.
         BoundedRequest._uncollected += self._received
         if BoundedRequest._uncollected > _COLLECT_AFTER_BYTES:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import socket
 import threading
 import time
@@ -26,14 +27,25 @@ from worker.supervisor import supervise
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 900
+_HAND_BACK_SECONDS = 10
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+_held: set[Lease] = set()
+_claiming = threading.Lock()
 
 
 @app.task(name=RUN_JOB)  # type: ignore[untyped-decorator]
 def run_job(job_id: int) -> None:
     try:
-        if lease := Lease.claim(job_id):
+        with _claiming:
+            if lease := Lease.claim(job_id):
+                _held.add(lease)
+        if lease:
             log.info("Job %s started: %s", job_id, lease.job)
-            supervise(lease)
+            try:
+                supervise(lease)
+            finally:
+                _held.discard(lease)
             outcome = Job.objects.filter(pk=job_id).values_list("state", "error").first()
             log.info("Job %s is %s", job_id, " ".join(outcome or ["deleted"]).strip())
     finally:
@@ -69,6 +81,21 @@ def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
         time.sleep(min(3, settings.LEASE_SECONDS / 4))
 
 
+def _stop(*_: object) -> None:
+    """Hand the running jobs back and exit, where Celery would wait for them. Their processes follow."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    # The leases expire by themselves if the database does not answer.
+    threading.Timer(_HAND_BACK_SECONDS, os._exit, [1]).start()
+    try:
+        with _claiming:
+            for lease in list(_held):
+                lease.hand_back()
+            os._exit(0)
+    finally:
+        os._exit(1)
+
+
 def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     """Take jobs from these queues until the process is stopped."""
     name = f"{socket.gethostname()}/{os.getpid()}"
@@ -76,7 +103,7 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     threading.Thread(target=_do_chores, args=(name, queues, device), daemon=True).start()
     # Celery's warning about root concerns pickled messages. These are JSON, and hold one number.
     warnings.simplefilter("ignore", SecurityWarning)
-    app.Worker(
+    worker = app.Worker(
         hostname=name,
         queues=list(queues),
         pool_cls="threads",
@@ -86,4 +113,9 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
         without_mingle=True,
         without_heartbeat=True,
         loglevel="WARNING",
-    ).start()
+    )
+    # That is where Celery would put its own signal handlers in place of these.
+    worker.install_platform_tweaks = lambda _: None
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _stop)
+    worker.start()

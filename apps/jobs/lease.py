@@ -83,6 +83,11 @@ class Lease:
             yield self.job
             self.end(State.DONE, progress=1, result=self.job.result, link=self.job.link)
 
+    def hand_back(self) -> None:
+        """Queue the job again, as its worker is being stopped. That does not count as a crash."""
+        self.row.filter(cancelling=True).update(state=State.CANCELLED, finished=Now())
+        self.row.update(state=State.QUEUED, sent=None, stage="Interrupted; will resume")
+
     def end(self, state: State, **fields: Any) -> None:
         free_reserve_if_full()
         self.row.update(state=state, finished=Now(), **fields)

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import cache
 from typing import Any
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 MAX_CRASHES = 3
 KEEP_LEFTOVERS = timedelta(days=3)
 _RESEND_WHEN_BUSY = timedelta(minutes=10)
+# A broker that hangs holds up this thread, and no request.
+_sender = ThreadPoolExecutor(1, "webser-sender")
 
 
 def enqueue(
@@ -32,20 +35,26 @@ def enqueue(
     return job
 
 
-@cache
 def _celery() -> Any:
     # Celery and its broker take half a second to load, and a command that runs its own job never sends.
     from webser import celery
 
-    celery.open_broker()
     return celery
 
 
+@cache
+def _open_broker() -> None:
+    _celery().open_broker()
+
+
 def _send(job: Job) -> None:
-    if not Job.objects.filter(pk=job.pk, state=State.QUEUED).update(sent=Now()):
-        return
+    if Job.objects.filter(pk=job.pk, state=State.QUEUED).update(sent=Now()):
+        _sender.submit(_publish, _celery(), job)
+
+
+def _publish(celery: Any, job: Job) -> None:
     try:
-        celery = _celery()
+        _open_broker()
         celery.app.send_task(celery.RUN_JOB, [job.pk], queue=job.queue, retry=False)
     except Exception as error:
         # Each transport has its own errors, and the row is safe whichever it is.

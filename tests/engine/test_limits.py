@@ -83,7 +83,7 @@ def test_a_far_cell_in_a_workbook_is_refused(cells):
     for cell in cells:
         workbook.active[cell] = "x"
     workbook.save(file)
-    with pytest.raises(SheetError, match="cannot be read.* cells"):
+    with pytest.raises(SheetError, match=r"cannot be read.* cells"):
         read_rows("labels.xlsx", file.getvalue())
 
 

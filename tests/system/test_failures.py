@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -97,7 +98,15 @@ def test_a_run_that_needs_a_gpu_waits_for_a_worker_that_has_one(site, tmp_path):
     pretended.chmod(0o755)
     site.environment["PATH"] = f"{pretended.parent}{os.pathsep}{os.environ['PATH']}"
     assert "no GPU 1" in site.run("worker", "--gpu", 1, status=1).stderr
-    site.start("worker", "--queue", "training", "--gpu", 0)
+    assert "cannot be used" in site.run("worker", "--gpu", 0, status=1).stderr
+    # TensorFlow finds no such GPU, so its answer is pretended too.
+    code = (
+        "from webser.cli import main, operations\n"
+        "operations.usable_gpus = lambda: ['Pretended GPU']\n"
+        "main()"
+    )
+    command = [sys.executable, "-c", code, "worker", "--queue", "training", "--gpu", "0"]
+    site.processes.append(subprocess.Popen(command, env=site.environment))
     assert site.ended(job)["state"] == "done"
     devices = "from apps.jobs.models import Worker\nprint(*Worker.objects.values_list('device'))"
     assert "Pretended GPU" in site.python(devices)

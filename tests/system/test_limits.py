@@ -103,6 +103,7 @@ def test_load_of_every_kind_takes_little_memory_and_no_speech(site, acted, tmp_p
         assert [each.result().status_code for each in load] == [200] * 2 + [403] * 40
         expected = Timeline(sounds.RATE).feed(from_pcm16(talk), last=True)
         assert heard.result().count("segment") == len(expected)
+        print("MEM", before, peak_bytes(site.server))
         assert peak_bytes(site.server) - before < 500e6
         # A reader that was held back still gets all of it.
         reader.settimeout(120)

@@ -29,6 +29,10 @@ for _module in (corpora, experiments, operations, speech):
 def main() -> None:
     """Run a command. Every refusal is one line on stderr."""
     try:
+        if sys.platform == "win32":
+            raise click.ClickException(
+                "webser does not run on Windows itself. Install it in WSL 2: `wsl --install`."
+            )
         sys.exit(webser(prog_name="webser", standalone_mode=False))
     except click.ClickException as error:
         message, status = error.format_message(), error.exit_code

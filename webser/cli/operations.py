@@ -1,6 +1,5 @@
 """`webser serve` and `webser worker`, and the commands that look after an installation."""
 
-import os
 import socket
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import click
 
 from webser.cli.common import existing_file, set_up
 from webser.engine.errors import WebserError
-from webser.engine.runtime.gpus import gpu_names
+from webser.engine.runtime.gpus import keep_only, usable_gpus
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -67,7 +66,9 @@ def serve(host: str, port: int, workers: bool) -> None:
     type=click.Choice(["default", "training"]),
     help="By default, both. A training worker with a GPU also takes the runs that need one.",
 )
-@click.option("--gpu", type=click.IntRange(0), help="Use only this GPU, counted from 0.")
+@click.option(
+    "--gpu", type=click.IntRange(0), help="Use only this GPU, counted from 0 among those visible."
+)
 @click.option(
     "--concurrency", type=click.IntRange(1), default=1, show_default=True, help="Jobs at a time."
 )
@@ -79,11 +80,13 @@ def worker(queues: tuple[str, ...], gpu: int | None, concurrency: int, embedded:
     if embedded:
         end_with_parent()
     taken = list(queues or ("default", "training"))
-    gpus = gpu_names() if "training" in taken else []
     if gpu is not None:
-        if gpu >= len(gpus):
-            raise WebserError(f"There is no GPU {gpu} for training: nvidia-smi lists {len(gpus)}.")
-        os.environ |= {"CUDA_VISIBLE_DEVICES": str(gpu), "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+        keep_only(gpu)
+    gpus = usable_gpus() if "training" in taken else []
+    if gpu is not None and not gpus:
+        raise WebserError(
+            f"GPU {gpu} cannot be used. It needs the training queue, and the `gpu` extra installed."
+        )
     set_up(migrate=not embedded)
     from worker.tasks import work
 
@@ -92,7 +95,7 @@ def worker(queues: tuple[str, ...], gpu: int | None, concurrency: int, embedded:
     work(
         taken + ["gpu"] * bool(gpus),
         concurrency=concurrency,
-        device=gpus[gpu or 0] if gpus else "CPU",
+        device=gpus[0] if gpus else "CPU",
     )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import urllib.request
+from importlib.metadata import version
 from pathlib import Path
 
 from webser.engine.errors import CorpusError
@@ -17,9 +18,13 @@ _BY_HAND = f"Retry, or download {RAVDESS_URL} yourself and upload it."
 
 def fetch_ravdess(target: Path, progress: Progress = silent) -> None:
     digest = hashlib.md5(usedforsecurity=False)
+    # Zenodo turns away clients that name only their library.
+    request = urllib.request.Request(
+        RAVDESS_URL, headers={"User-Agent": f"webser/{version('webser')}"}
+    )
     with atomic(target) as scratch, scratch.open("wb") as file:
         try:
-            with urllib.request.urlopen(RAVDESS_URL, timeout=60) as response:
+            with urllib.request.urlopen(request, timeout=60) as response:
                 size = int(response.headers.get("Content-Length", _MAX_BYTES))
                 while file.tell() < _MAX_BYTES and (chunk := response.read(2**20)):
                     file.write(chunk)
