@@ -11,12 +11,10 @@ class AnalysisForm(UploadedForm):
     model = forms.CharField(required=False)
     channels = forms.CharField(required=False, empty_value="auto", max_length=100)
     frame_seconds = forms.FloatField(required=False)
-    keep_audio = forms.TypedChoiceField(
-        choices=[("yes", "yes"), ("no", "no")],
-        coerce=lambda answer: answer == "yes",
-        required=False,
-        empty_value=True,
-    )
+    keep_audio = forms.NullBooleanField(required=False)
+
+    def clean_keep_audio(self) -> bool:
+        return self.cleaned_data["keep_audio"] is not False
 
 
 class TakeForm(forms.Form):

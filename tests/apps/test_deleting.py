@@ -100,7 +100,7 @@ def test_a_recording_leaves_nothing_in_a_mixed_upload(owner, team, starter, hold
     assert holders(to_pcm16(kept)) == []
 
     files = {"unkept.wav": to_wav(unkept, sounds.RATE)}
-    owner.post(at(team, "recordings/"), {"upload": upload(owner, files), "keep_audio": "no"})
+    owner.post(at(team, "recordings/"), {"upload": upload(owner, files), "keep_audio": "false"})
     finish()
     asked = {"upload": upload(owner, files), "keep_audio": False}
     owner.post("/api/recordings", asked, "application/json")

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from django.apps import apps
 from django.conf import settings
@@ -78,7 +78,7 @@ def _write(target: Path) -> list[Path]:
             return missing
         # Last, so that an archive which was cut short cannot pass for a whole one.
         header = {"format": _FORMAT, "migrations": version, "ids": last_ids()}
-        _add(archive, _ROWS, rows.buffer)
+        _add(archive, _ROWS, cast(IO[bytes], rows.buffer))
         _add(archive, _HEADER, io.BytesIO(json.dumps(header).encode()))
     return []
 
