@@ -21,6 +21,7 @@ _REFUSAL = (
 )
 # A body waits in a temporary file, and is several times its size in memory once it is handed over.
 _LARGE_BODY_BYTES = 2**18
+_TAKE_LARGE_BODIES = (b"/t/", b"/api/")
 _large_bodies = DeferredSemaphore(2)
 # So that two slow predictions cannot hold up everyone's uploads.
 _LONGEST_TURN_SECONDS = 10
@@ -61,6 +62,9 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
             self._trust_only_the_proxy()
         if self._received <= _LARGE_BODY_BYTES:
             super().process()
+            return
+        if not self.path.startswith(_TAKE_LARGE_BODIES):
+            self.basic_error(413, b"Content Too Large", "This address takes at most 256 KB.")
             return
         # An upgrade to a socket gets no reply here, and so would never end its turn.
         self.requestHeaders.removeHeader(b"Upgrade")

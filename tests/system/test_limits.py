@@ -75,14 +75,14 @@ def test_load_of_every_kind_takes_little_memory_and_no_speech(site, acted, tmp_p
     talk = to_pcm16(np.concatenate([acted("angry"), acted("sad")]))
     chunks = [talk[at : at + 3_200] for at in range(0, len(talk), 3_200)]
     with soundfile.SoundFile(tmp_path / "a.flac", "w", 384_000, 1) as file:
-        for _ in range(150):
+        for _ in range(290):
             file.write(np.zeros(384_000, np.int16))
     form, token = b"a=" + b"x" * 16_000_000, {"Authorization": f"Bearer {site.token}"}
 
-    def post():
+    def post(path="/sign-in/"):
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         cookies = {"webser_csrf": "x" * 32}
-        return requests.post(f"{site.url}/sign-in/", form, headers=headers, cookies=cookies)
+        return requests.post(site.url + path, form, headers=headers, cookies=cookies)
 
     def predict():
         files = {"files": (tmp_path / "a.flac").read_bytes()}
@@ -90,7 +90,7 @@ def test_load_of_every_kind_takes_little_memory_and_no_speech(site, acted, tmp_p
 
     stream(site, {"rate": sounds.RATE}, chunks)
     before = psutil.Process(site.server.pid).memory_info().rss
-    with ExitStack() as unread, ThreadPoolExecutor(50) as pool:
+    with ExitStack() as unread, ThreadPoolExecutor(90) as pool:
         for _ in range(4):
             reader = unread.enter_context(socket.create_connection(("127.0.0.1", site.port)))
             reader.sendall(
@@ -99,12 +99,13 @@ def test_load_of_every_kind_takes_little_memory_and_no_speech(site, acted, tmp_p
             )
             assert reader.recv(12) == b"HTTP/1.1 200"
         heard = pool.submit(stream, site, {"rate": sounds.RATE}, chunks)
-        load = [pool.submit(work) for work in [predict] * 2 + [post] * 40]
-        assert [each.result().status_code for each in load] == [200] * 2 + [403] * 40
+        load = [pool.submit(work) for work in [predict] * 2 + [post] * 80]
+        assert [each.result().status_code for each in load] == [200] * 2 + [413] * 80
         expected = Timeline(sounds.RATE).feed(from_pcm16(talk), last=True)
         assert heard.result().count("segment") == len(expected)
-        print("MEM", before, peak_bytes(site.server))
-        assert peak_bytes(site.server) - before < 500e6
+        # An address that takes large bodies takes them in turn.
+        assert {each.status_code for each in pool.map(post, ["/t/1/team/rename/"] * 40)} == {403}
+        assert peak_bytes(site.server) - before < 550e6
         # A reader that was held back still gets all of it.
         reader.settimeout(120)
         received = 0
