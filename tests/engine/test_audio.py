@@ -60,8 +60,8 @@ def test_a_sound_longer_than_whispers_position_table_counts_to_its_end():
     encoder = RECIPES["whisper"].front_end({}).model_copy(update={"first": 1, "last": 1})
     needs.weights(encoder)
     low, high = sounds.hum(seconds=16), sounds.hum(300, seconds=16)
-    halves = np.mean([encoder(half, 16_000) for half in (low, high)], 0)
-    assert encoder(np.append(low, high), 16_000) == pytest.approx(halves, abs=0.05)
+    first, second, whole = (encoder(each, 16_000) for each in (low, high, np.append(low, high)))
+    assert np.linalg.norm(whole - (first + second) / 2) < 0.25 * np.linalg.norm(first - second)
 
 
 def test_the_limit_on_a_clips_length_reaches_predict(starter, monkeypatch):

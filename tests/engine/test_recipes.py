@@ -121,11 +121,13 @@ def test_tuned_layers_learn_and_are_served_as_keras_runs_them(toy_clips, tmp_pat
     assert losses[-1] < losses[0] / 2
 
     frames = model.pipeline(sounds.hum(seconds=2))[:36].astype("f")
-    in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))
+    in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))[
+        :, 768:
+    ]
     served = embeddings(model, Rows(np.fromiter([frames], object), np.zeros(1), np.ones(1)))
     untuned = RECIPES["whisper"].front_end({})
     needs.weights(untuned)
-    before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)
+    before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)[768:]
     assert np.linalg.norm(served - in_keras) < 0.35 * np.linalg.norm(before - in_keras)
 
 

@@ -59,8 +59,8 @@ class FitInput:
 @dataclass(frozen=True)
 class Fitted:
     graph: bytes
-    outputs: tuple[str, ...] = ("probabilities",)
-    """The names of the graph's outputs, in order."""
+    outputs: tuple[Any, ...] = ("probabilities",)
+    """The names of the graph's outputs, in order, from `model.answer.Output`."""
     epochs: int = 0
     """The epoch whose weights were kept, for learners that have epochs."""
     device: str = "CPU"

@@ -70,7 +70,7 @@ def solve_shrunk(
     if rows < len(targets):
         # Woodbury's identity: the system is then as large as the clips are many, not the features.
         z = np.concatenate(list(scaled))
-        return targets - z.T @ _solve_plus_identity(z @ z.T, z @ targets)
+        return np.asarray(targets - z.T @ _solve_plus_identity(z @ z.T, z @ targets))
     scatter = np.zeros((len(targets), len(targets)), np.float32)
     for z in scaled:
         scatter += z.T @ z

@@ -50,37 +50,43 @@ class _Evidence:
         return (features - self.neutral) @ self.weights
 
 
-def _class_means(train: Examples, rows: Ints, neutral: int, classes: int) -> tuple[Floats, Floats]:
-    """Neutral plus each class's offset, and each row's weight.
+def _by_corpus(examples: Examples, rows: Ints) -> tuple[list[Ints], Floats]:
+    """Each corpus's rows and share. It counts by the square root of its size, so small ones matter."""
+    corpora = [rows[examples.corpora[rows] == name] for name in np.unique(examples.corpora[rows])]
+    roots = np.sqrt([len(own) for own in corpora], dtype=np.float32)
+    return corpora, roots / roots.sum()
+
+
+def _class_means(train: Examples, rows: Ints, neutral: int, classes: int) -> Floats:
+    """Neutral plus each class's offset.
 
     An offset is taken from the neutral clips of the same corpus, so that no corpus's microphone
-    becomes part of an emotion. A corpus counts by the square root of its size.
+    becomes part of an emotion.
     """
-    corpora = [rows[train.corpora[rows] == name] for name in np.unique(train.corpora[rows])]
+    corpora, shares = _by_corpus(train, rows)
     means = np.stack([class_means(train, own, classes) for own in corpora])
-    shares = np.sqrt([len(own) for own in corpora])
     has = np.stack([np.bincount(train.labels[own], minlength=classes) > 0 for own in corpora])
     usual = np.average(means[:, neutral], 0, shares * has[:, neutral])
     # A corpus without neutral clips can only be measured from the others'.
     offsets = means - np.where(has[:, neutral, None], means[:, neutral], usual)[:, None]
     counted = shares[:, None] * has
-    pooled = usual + np.einsum("ck,ckf->kf", counted / counted.sum(0), offsets)
-    weights = np.zeros(len(train), np.float32)
-    for own, share in zip(corpora, shares / shares.sum(), strict=True):
-        weights[own] = share / len(own)
-    return pooled.astype(np.float32), weights
+    return np.asarray(
+        usual + np.einsum("ck,ckf->kf", counted / counted.sum(0), offsets), np.float32
+    )
 
 
 def _evidence(given: FitInput, plain: Examples, rows: Ints, plain_rows: Ints) -> _Evidence:
     train, neutral = given.train, plain.labels[0]
-    means, weights = _class_means(train, rows, neutral, given.classes)
+    means = _class_means(train, rows, neutral, given.classes)
 
     def residuals() -> Iterator[Floats]:
         """What is left once emotion is taken away: half from each source."""
-        for chunk in chunked(rows):
-            yield (train[chunk] - means[train.labels[chunk]]) * np.sqrt(weights[chunk, None] / 2)
-        for chunk in chunked(plain_rows):
-            yield (plain[chunk] - means[neutral]) / (2 * len(plain_rows)) ** 0.5
+        for examples, used in ((train, rows), (plain, plain_rows)):
+            for own, share in zip(*_by_corpus(examples, used), strict=True):
+                for chunk in chunked(own):
+                    yield (examples[chunk] - means[examples.labels[chunk]]) * (
+                        share / len(own) / 2
+                    ) ** 0.5
 
     spread = np.sqrt(np.sum([np.square(z).sum(0) for z in residuals()], 0) + np.float32(1e-10))
     offsets, shrinkage = ((means - means[neutral]) / spread).T, given.settings["shrinkage"]

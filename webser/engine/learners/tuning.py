@@ -21,8 +21,10 @@ from webser.engine.runtime.downloads import Tensors, fetch
 from webser.engine.runtime.sessions import Network
 from webser.engine.runtime.tensorflow_setup import keras
 
-_KEPT = range(3, 6)
-"""The layers whose means the head takes, counted from 0."""
+_SUPERVISED = range(3, 6)
+"""The layers, counted from 0, whose means are taught to tell the emotions apart."""
+_READ = range(4, 6)
+"""Those that the head takes. Leaving out the first suits other corpora better."""
 _SPARED_SPEAKERS = 8
 _SPARED_CORPUS_SHARE = 0.2
 
@@ -54,7 +56,7 @@ def tune(
     )
 
     def build(x: Any) -> Any:
-        means = adapted_means(x, pretrained, layers, _KEPT)
+        means = adapted_means(x, pretrained, layers, _SUPERVISED)
         standard = keras.layers.BatchNormalization(momentum=0.9, scale=False, center=False)(means)
         return keras.layers.Dropout(0.2)(standard)
 
@@ -73,7 +75,7 @@ def _through(network: Network, examples: Examples, progress: Progress) -> Exampl
 def tuned(given: FitInput) -> Fitted:
     frames = given.front_end
     assert isinstance(frames, WhisperFrames)
-    layers, spared = range(frames.layers, _KEPT.stop), spared_rows(given.train, given.seed)
+    layers, spared = range(frames.layers, _SUPERVISED.stop), spared_rows(given.train, given.seed)
     pretrained = fetch(frames.weights, tensor_parts(layers), within(given.progress, 0, 0))
     changed = tune(
         replace(given, progress=within(given.progress, 0, 0.65)), pretrained, layers, spared
@@ -82,7 +84,7 @@ def tuned(given: FitInput) -> Fitted:
         lambda name: changed[name] if name in changed else pretrained(name),
         given.train.features[0].shape[1],
     )
-    means = encoder.means(encoder.input, layers, _KEPT)
+    means = encoder.means(encoder.input, layers, _READ)
     # The head learns from the very graph that is served, with its 8-bit weights.
     network = Network(encoder.serialise(means))
     embedded = replace(

@@ -51,7 +51,7 @@ RECIPES = (
         WhisperFrames(weights=WHISPER_SMALL, layers=2),
         Cost(25, 25),
         "tuning:tuned",
-        shrinkage=0.8,
+        shrinkage=0.75,
         altered_copy=True,
         epochs=2,
         batch_size=32,
