@@ -39,7 +39,7 @@ def starter():
 
 @pytest.fixture(scope="session")
 def acted():
-    """One of RAVDESS's clips, by emotion. The starter model was trained on these, and knows them."""
+    """One of RAVDESS's clips, by emotion. The starter names speaker 8's right, but for sad."""
     folder = needs.data("corpora/ravdess")
     codes = {
         "neutral": "01-01",

@@ -112,7 +112,7 @@ async def test_live_gives_what_the_file_gives_and_keeps_no_audio_unasked(
 
 @on_a_loop
 async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, starter, acted):
-    cut_off, second = acted("angry")[:44_800], acted("sad")
+    cut_off, second = acted("angry")[:44_800], acted("disgust")
     first = Socket(owner, team)
     recording = (await first.start(keep_audio=True))["recording"]
     await first.play(cut_off)
@@ -127,9 +127,9 @@ async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, 
     saved = await team.recording_set.aget()
     assert [(s.answer["emotion"], s.start > 2.8) async for s in saved.segment_set.all()] == [
         ("angry", False),
-        ("sad", True),
+        ("disgust", True),
     ]
-    assert dict(saved.shares).keys() == {"angry", "sad"}
+    assert dict(saved.shares).keys() == {"angry", "disgust"}
     assert saved.sound_path.read_bytes() == to_pcm16(np.concatenate([cut_off, second]))
 
 

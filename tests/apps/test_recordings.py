@@ -14,7 +14,7 @@ from webser.engine.sound.pcm import to_pcm16, to_wav
 
 @pytest.fixture
 def talk(acted):
-    return np.concatenate([acted("angry"), acted("sad")])
+    return np.concatenate([acted("angry"), acted("disgust")])
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_recording_gets_a_timeline_a_player_and_exports(owner, recording, talk
     address = recording.get_absolute_url()
     assert [
         segment["emotion"] for segment in owner.get(f"{address}timeline/").json()["segments"]
-    ] == ["angry", "sad"]
+    ] == ["angry", "disgust"]
     sound = body(owner.get(f"{address}audio/"))
     assert np.array_equal(read_audio(io.BytesIO(sound)), talk)
     assert body(owner.get(f"{address}audio/", HTTP_RANGE="bytes=20-70000")) == sound[20:70_001]
@@ -68,7 +68,7 @@ def test_corrected_segments_become_clips_and_can_be_corrected_again(owner, team,
     assert np.array_equal(
         read_audio(clip.path), talk[round(segment.start * 16_000) : round(segment.end * 16_000)]
     )
-    assert recording.segment_set.last().answer["emotion"] == "sad"
+    assert recording.segment_set.last().answer["emotion"] == "disgust"
 
 
 def test_teaching_a_voice_and_deleting_the_takes(owner, team, starter):

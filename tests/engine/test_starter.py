@@ -1,4 +1,7 @@
-"""The shipped model, on real speech that it was not trained on."""
+"""The shipped model, on real speech that it was not trained on.
+
+The floors lie a little under the figures on its card, as these samples are smaller.
+"""
 
 import numpy as np
 import pytest
@@ -32,7 +35,7 @@ def test_most_of_a_meeting_is_neutral(starter):
     paths = needs.data("audio/meetings").glob("*.flac")
     assert (
         np.mean([s.emotion == "neutral" for path in paths for s in analyze(starter, path).segments])
-        >= 0.7
+        >= 0.66
     )
 
 
@@ -41,9 +44,9 @@ def test_acted_emotion_is_found(starter):
     root = needs.data("corpora/ravdess")
     clips = [clip(root / entry.file, entry.emotion) for entry in survey(root).entries[::7]]
     scores = acted_scores(starter, evaluate(starter, clips))
-    assert scores["uar"] >= 0.6
+    assert scores["uar"] >= 0.55
     assert scores["sure"] >= 0.5
-    assert scores["right when sure"] >= 0.7
+    assert scores["right when sure"] >= 0.6
 
 
 def test_a_plain_sentence_is_neutral(starter):

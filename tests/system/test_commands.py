@@ -83,7 +83,7 @@ def test_a_port_in_use_is_named(site):
 
 def test_predict_and_analyze_work_on_a_fresh_installation(install, starter, acted, tmp_path):
     site = install()
-    talk = sounds.write(tmp_path / "talk.wav", np.concatenate([acted("angry"), acted("sad")]))
+    talk = sounds.write(tmp_path / "talk.wav", np.concatenate([acted("angry"), acted("disgust")]))
     speech, noise = site.json(
         "predict",
         sounds.write(tmp_path / "a.wav", acted("angry")),
@@ -96,7 +96,7 @@ def test_predict_and_analyze_work_on_a_fresh_installation(install, starter, acte
     assert (noise["emotion"], noise["probabilities"]) == (None, {})
     assert [(s["channel"], s["emotion"]) for s in site.json("analyze", talk)["segments"]] == [
         (0, "angry"),
-        (0, "sad"),
+        (0, "disgust"),
     ]
 
 

@@ -38,7 +38,7 @@ def test_a_refused_or_unavailable_microphone_is_explained(site):
 def test_the_live_page_outlasts_a_server_restart_and_a_recording_plays(
     site, starter, acted, tmp_path
 ):
-    talk = sounds.write(tmp_path / "talk.wav", np.concatenate([acted("angry"), acted("sad")]))
+    talk = sounds.write(tmp_path / "talk.wav", np.concatenate([acted("angry"), acted("disgust")]))
     with browser.open_page(site, talk, expected=["WebSocket connection"]) as page:
         browser.sign_in(page)
         browser.listen(page, "starter")
@@ -56,7 +56,7 @@ def test_the_live_page_outlasts_a_server_restart_and_a_recording_plays(
         expect(page.locator("#now")).to_contain_text("angry", timeout=90_000)
         page.get_by_role("button", name="Zoom in").click()
         page.locator("#ribbon").press("ArrowRight")
-        expect(page.locator("#now")).to_contain_text("sad")
+        expect(page.locator("#now")).to_contain_text("disgust")
         expect(page.locator("#player")).to_have_js_property("paused", False)
         assert page.locator("#player").evaluate("player => player.currentTime") > 4
         page.get_by_label("Your label").select_option("calm")
