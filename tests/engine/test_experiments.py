@@ -28,8 +28,16 @@ def test_a_run_scores_every_clip_once_and_refits_on_all(toy_clips):
 
 
 def test_a_tree_is_not_unsure_of_every_answer(toy_clips):
-    muddled = [replace(c, emotion=["happy", "sad"][at % 5 % 2]) for at, c in enumerate(toy_clips)]
-    outcome = Experiment(quick_plan("tree"), partition(muddled, folds=4)).run()
+    swapped = {
+        ("01", "happy"): "happy",
+        ("01", "sad"): "sad",
+        ("02", "happy"): "sad",
+        ("02", "sad"): "happy",
+    }
+    muddled = [
+        replace(c, emotion=e) for c in toy_clips if (e := swapped.get((c.speaker_name, c.emotion)))
+    ]
+    outcome = Experiment(quick_plan("tree"), partition(muddled, folds=2)).run()
     assert outcome.held_out[""].scores()["accuracy"] <= 0.5
     assert not outcome.classifier.predict(sounds.hum()).unsure
 

@@ -53,7 +53,7 @@ def test_praat_finds_the_pitch():
 
 @pytest.mark.parametrize("effect", sorted(EFFECTS.keys() - {"trim"}))
 def test_every_effect_alters_the_sound_and_keeps_it_sound(effect):
-    samples = sounds.hum()
+    samples = sounds.hum(seconds=4)
     altered = EFFECTS[effect](samples, 16_000, np.random.default_rng(0), [sounds.hum(333)])
     assert altered.dtype == np.float32
     assert 0.05 < rms(altered) / rms(samples) < 3

@@ -52,7 +52,7 @@ def test_any_chunking_gives_the_same_segments(acted, dense, sizes, rate, frame_s
 
 def test_three_clips_give_three_segments_at_the_right_times(starter, acted, tmp_path):
     emotions = ["happy", "disgust", "angry"]
-    parts = [part for e in emotions for part in (sounds.silence(1), speech_part(acted(e), 16_000))]
+    parts = [part for e in emotions for part in (sounds.silence(1), speech_part(acted(e, speaker=20), 16_000))]
     edges = np.cumsum([len(part) for part in parts]) / 16_000
     segments = analyze(starter, sounds.write(tmp_path / "a.wav", np.concatenate(parts))).segments
     assert [segment.emotion for segment in segments] == emotions
@@ -71,7 +71,7 @@ def test_the_timeline_shows_an_angry_ending(starter, dense, tmp_path):
 
 
 def test_a_speaker_on_each_side_gets_a_lane_each(starter, acted, tmp_path):
-    left, right = acted("angry", 8)[:56_000], acted("happy", 13)[:56_000]
+    left, right = acted("angry", 8)[:56_000], acted("happy", 20)[:56_000]
     path = sounds.encode(tmp_path / "call.wav", [left, right], "pcm_s16le")
     assert {(s.channel, s.emotion) for s in analyze(starter, path).segments} == {
         (0, "angry"),

@@ -141,7 +141,8 @@ def _slopes(
             weights.append(np.full(len(rows), weight / len(rows)))
     if not parts:
         return 0.5, 1
-    margin, label, weight_of = map(np.concatenate, (margins, labels, weights))
+    margin, label = np.concatenate(margins), np.concatenate(labels)
+    weight_of = np.concatenate(weights)
 
     def loss(slopes: tuple[float, float]) -> float:
         return float(weight_of @ brier_scores(margin * np.where(margin < 0, *slopes), label))
