@@ -36,7 +36,7 @@ def quick_plan(name, **changes):
 
 LEARNING = {
     "cnn1d": {"epochs": 12},
-    "cnn2d": {"epochs": 12},
+    "cnn2d": {"epochs": 40},
     "praat-ffnn": {"epochs": 12},
     "pca-dnn": {"epochs": 25},
     "vgg16": {"epochs": 8},

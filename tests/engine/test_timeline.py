@@ -52,7 +52,11 @@ def test_any_chunking_gives_the_same_segments(acted, dense, sizes, rate, frame_s
 
 def test_three_clips_give_three_segments_at_the_right_times(starter, acted, tmp_path):
     emotions = ["happy", "disgust", "angry"]
-    parts = [part for e in emotions for part in (sounds.silence(1), speech_part(acted(e, speaker=20), 16_000))]
+    parts = [
+        part
+        for e in emotions
+        for part in (sounds.silence(1), speech_part(acted(e, speaker=20), 16_000))
+    ]
     edges = np.cumsum([len(part) for part in parts]) / 16_000
     segments = analyze(starter, sounds.write(tmp_path / "a.wav", np.concatenate(parts))).segments
     assert [segment.emotion for segment in segments] == emotions

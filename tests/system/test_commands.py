@@ -9,6 +9,8 @@ import pytest
 from tests import needs, sounds
 from tests.installation import Installation, free_port
 
+pytestmark = pytest.mark.slow
+
 MANAGE = [sys.executable, Path(__file__).parents[2] / "manage.py"]
 
 

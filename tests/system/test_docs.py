@@ -10,6 +10,8 @@ import pytest
 
 from tests import sounds
 
+pytestmark = pytest.mark.slow
+
 MANUAL = (Path(__file__).parents[2] / "docs/api.md").read_text()
 
 

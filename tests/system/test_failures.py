@@ -13,6 +13,9 @@ import pytest
 
 from tests.installation import WEBSER, wait_for
 from tests.system.helpers import QUICK, attempt_of, with_corpus
+from webser.engine.data import cache
+
+pytestmark = pytest.mark.slow
 
 ON_A_SMALL_DISK = """
 mount -t tmpfs -o size=8m tmpfs "$WEBSER_HOME"
@@ -74,7 +77,7 @@ def test_a_loss_gone_nan_and_a_corpus_deleted_mid_run(site):
     site.api(f"jobs/{job['id']}/cancel", b"")
     site.ended(job)
     for cached in site.home.glob("teams/*/features/*/*/*.npy"):
-        np.save(cached, np.full((128, 128, 3), np.nan, np.float32))
+        cache.store(cached, [(1, np.full((128, 128, 3), np.nan, np.float32))])
     assert "diverged" in failure(site, site.api("runs", endless)["job"])
 
     job = site.api("runs", QUICK | {"recipe": "pca-dnn", "settings": {"epochs": 2}})["job"]

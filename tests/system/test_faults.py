@@ -13,6 +13,8 @@ import pytest
 from tests.installation import free_port, wait_for
 from tests.system.helpers import QUICK, attempt_of, with_corpus
 
+pytestmark = pytest.mark.slow
+
 LEASE = {"WEBSER_LEASE_SECONDS": "6"}
 
 

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests import browser, needs, sounds
 from tests.installation import wait_for
+
+pytestmark = pytest.mark.slow
 
 SPOKEN = ["angry", "sad", "happy"]
 

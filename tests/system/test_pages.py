@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from tests import browser, needs, sounds
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def site(install):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_wheel_serves_its_pages_and_trains_away_from_the_checkout(
     install, toy_folder, tmp_path
