@@ -29,7 +29,7 @@ def run(scratch):
     model, windows = model_file.load(), dense_speech(300).reshape(100, -1)
     times = [seconds(lambda window=window: model.predict(window)) for window in windows]
     report(
-        "whisper: median, p95",
+        "starter: median, p95",
         f"{1e3 * np.median(times):.1f} ms, {1e3 * np.percentile(times, 95):.1f} ms",
     )
     if python := os.environ.get("WEBSER_PEER_PYTHON"):

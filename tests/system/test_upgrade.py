@@ -14,6 +14,8 @@ from webser.backup.archive import restore_backup
 from webser.engine.errors import WebserError
 from webser.engine.model.upgrade import upgrade_manifest
 
+pytestmark = pytest.mark.slow
+
 HOME = format_1.FOLDER / "home.tar.xz"
 # For each kind of row, the pages under its own address.
 PAGES = {

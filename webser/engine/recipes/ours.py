@@ -49,7 +49,7 @@ RECIPES = (
         "Tunes layers 3 to 6 of Whisper-small before the linear head, as the starter model does. For "
         "thousands of clips, and best with a GPU. Downloads 183 MB once.",
         WhisperFrames(weights=WHISPER_SMALL, layers=2),
-        Cost(25, 25),
+        Cost(12, 12),
         "tuning:tuned",
         shrinkage=0.75,
         altered_copy=True,
