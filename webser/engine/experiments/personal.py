@@ -74,7 +74,11 @@ def teach(
     weights, bias = _adapt(general, features, labels)
     personal = replace(
         base, head=linear_graph(scale * weights, scale * bias, *before_linear_step(base.head))
-    ).amended(scores=[], unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)))
+    ).amended(
+        outputs=("probabilities",),
+        scores=[],
+        unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)),
+    )
     return personal, {
         "takes": len(takes),
         "before": float(np.mean(base.probabilities(rows).argmax(1) == labels)),
