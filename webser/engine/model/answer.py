@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from webser.engine.arrays import Floats
 from webser.engine.records import Record
 
-Output = Literal["probabilities"]
+Output = Literal["probabilities", "arousal", "valence"]
 """What a model's graph can give."""
 
 
@@ -18,6 +18,10 @@ class Answer(Record):
     """The most probable label, however unsure the model is."""
     probabilities: dict[str, float]
     unsure: bool
+    arousal: float | None = None
+    """From -1 (flat) to 1 (excited). Null if the model does not give it."""
+    valence: float | None = None
+    """From -1 (unpleasant) to 1 (pleasant). Null if the model does not give it."""
 
     @staticmethod
     def of(
@@ -29,6 +33,8 @@ class Answer(Record):
             emotion=labels[int(row.argmax())],
             probabilities=dict(zip(labels, row.tolist(), strict=True)),
             unsure=float(row.max()) < unsure_below,
+            arousal=outputs["arousal"].item() if "arousal" in outputs else None,
+            valence=outputs["valence"].item() if "valence" in outputs else None,
         )
 
     def in_order(self, labels: Sequence[str]) -> Self:
