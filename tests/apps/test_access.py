@@ -1,4 +1,7 @@
-"""Every address, as every kind of caller. A route that is not listed here fails the test."""
+"""Every address, as every kind of caller. A route that is not listed in routes/ fails the test."""
+
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 from django.db import transaction
@@ -13,56 +16,16 @@ from apps.teams.models import Role, Team
 from apps.teams.services import invite
 from apps.uploads import services as uploads
 from tests import sounds
+from tests.apps import routes as tables
 from tests.apps.helpers import at
+from tests.apps.routes import M, O, V
 from webser.asgi import sockets
 
-V, M, O = Role.VIEWER, Role.MEMBER, Role.OWNER  # noqa: E741
-READ, WRITE, EDIT, BOTH = {"get": V}, {"post": M}, {"get": M, "post": M}, {"get": V, "post": M}
-# By name: the least role for each method, and the things that the address names.
-PAGES = {
-    **dict.fromkeys("home reports team jobs corpora models runs results papers live".split(), (READ,)),
-    "compare": (READ,),
-    **{name: (READ, name) for name in "report job corpus run result model recording".split()},
-    **dict.fromkeys("uploads fetch-ravdess model-import voice-take voice-delete".split(), (WRITE,)),
-    **dict.fromkeys("report-new corpus-new run-new voice".split(), (EDIT,)),
-    **{name: (READ, name.split("-")[0]) for name in (
-        "job-status corpus-skipped clip-audio model-download run-curves run-folds result-cell "
-        "result-predictions recording-timeline recording-audio").split()},
-    **{name: (WRITE, name.split("-")[0]) for name in (
-        "report-share report-delete job-cancel job-retry corpus-terms corpus-rename-label model-default "
-        "model-delete model-evaluate run-notes run-again run-delete "
-        "recording-to-corpus recording-delete").split()},
-    "grid": (BOTH,),
-    "recordings": (BOTH,),
-    "clip": (BOTH, "clip"),
-    "report-edit": (EDIT, "report"),
-    "corpus-delete": (EDIT, "corpus"),
-    "import-layout": (EDIT, "job"),
-    "report-revoke": (WRITE, "report", "link"),
-    "segment-correct": (WRITE, "recording", "segment"),
-    "paper-run": (WRITE, "paper"),
-    "results-export": (READ, "form"),
-    "recording-export": (READ, "recording", "form"),
-    "voice-audio": (READ, "take"),
-    "upload": ({"put": M}, "upload"),
-    "team-rename": ({"post": O},),
-    "team-retention": ({"post": O},),
-    "invite": ({"post": O},),
-    "invitation-withdraw": ({"post": O}, "invitation"),
-    "member": ({"post": O}, "member"),
-    "token-create": ({"post": V},),
-    "token-revoke": ({"post": V}, "token"),
-}  # fmt: skip
-API = {
-    **{f"get /{name}": (V,) for name in ("corpora", "runs", "results", "models")},
-    **{f"get /{name}s/PK": (V, name) for name in ("recording", "run", "result", "job")},
-    **{f"post /{name}": (M,) for name in ("recordings", "uploads", "corpora", "runs")},
-    "post /predict": (V,),
-    "put /uploads/PK": (M, "upload"),
-    "get /models/PK/file": (V, "model"),
-    "post /models/PK/evaluate": (M, "model"),
-    "post /jobs/PK/cancel": (M, "job"),
-}
+TABLES = [
+    import_module(f"{tables.__name__}.{found.name}") for found in iter_modules(tables.__path__)
+]
+PAGES = {name: row for table in TABLES for name, row in getattr(table, "PAGES", {}).items()}
+API = {name: row for table in TABLES for name, row in getattr(table, "API", {}).items()}
 # These show nothing of any team, or are guarded by a secret in the address. Their own tests cover them.
 OPEN = {
     "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/",
@@ -130,6 +93,8 @@ def things(team, corpus, train, person):
         "invitation": team.invitation_set.get(),
         "member": person(team, V).membership,
     }
+    for table in TABLES:
+        rows |= table.things(rows) if hasattr(table, "things") else {}
 
     def of(membership):
         take = VoiceTake.objects.create(team=team, user=membership.user, emotion="sad", sentence=0)
@@ -139,7 +104,7 @@ def things(team, corpus, train, person):
             "token": membership.token_set.get(),
             "upload": uploads.begin(membership, size=1, files=1),
         }
-        return {name: row.pk for name, row in (rows | own).items()} | {
+        return {name: getattr(row, "pk", row) for name, row in (rows | own).items()} | {
             "paper": "emorec2",
             "form": "csv",
         }

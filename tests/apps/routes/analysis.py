@@ -1,0 +1,22 @@
+from tests.apps.routes import BOTH, EDIT, READ, WRITE, M, V
+
+PAGES = {
+    "live": (READ,),
+    "recordings": (BOTH,),
+    "recording": (READ, "recording"),
+    "recording-timeline": (READ, "recording"),
+    "recording-audio": (READ, "recording"),
+    "recording-export": (READ, "recording", "form"),
+    "segment-correct": (WRITE, "recording", "segment"),
+    "recording-to-corpus": (WRITE, "recording"),
+    "recording-delete": (WRITE, "recording"),
+    "voice": (EDIT,),
+    "voice-take": (WRITE,),
+    "voice-audio": (READ, "take"),
+    "voice-delete": (WRITE,),
+}
+API = {
+    "get /recordings/PK": (V, "recording"),
+    "post /recordings": (M,),
+    "post /predict": (V,),
+}
