@@ -7,6 +7,8 @@ import numpy as np
 from django.db.models import Count, F
 
 from apps.corpora.models import Corpus
+from apps.corpora.state import state_of
+from webser.engine.corpora.splits import PARTS
 from webser.engine.data.protocols import speaker_predicts_label
 from webser.engine.emotions import ordered
 
@@ -60,7 +62,7 @@ def refresh(corpus: Corpus) -> None:
         corpus.clip_set.filter(excluded=False).values_list("speaker", "emotion", "seconds", "flag")
     )
     by_speaker = Counter((speaker, emotion) for speaker, emotion, _, _ in rows)
-    emotions = Counter(emotion for _, emotion, _, _ in rows)
+    emotions = Counter(emotion for _, emotion, _, _ in rows if emotion)
     speakers = Counter(speaker for speaker, _, _, _ in rows)
     charted = sorted(name for name, _ in speakers.most_common(_CHARTED_SPEAKERS))
     seconds = [length for _, _, length, _ in rows]
@@ -81,5 +83,10 @@ def refresh(corpus: Corpus) -> None:
         "skipped": corpus.skippedfile_set.count(),
         "warnings": _warnings(emotions, by_speaker),
     }
-    corpus.summary = summary
-    corpus.save(update_fields=["summary"])
+    used = corpus.clip_set.filter(excluded=False)
+    parts = Counter(used.values_list("split", flat=True))
+    rated = Counter(name for ratings in used.values_list("ratings", flat=True) for name in ratings)
+    summary["splits"] = [[part, parts[part]] for part in PARTS if parts[part]]
+    summary["ratings"] = [{"name": name, "clips": rated[name]} for name in sorted(rated)]
+    corpus.summary, corpus.state = summary, state_of(corpus.clip_set.all())
+    corpus.save(update_fields=["summary", "state"])

@@ -19,6 +19,10 @@ class Corpus(TeamOwned):
         default=dict, help_text="Counts and health, renewed at every change."
     )
 
+    state = models.CharField(
+        max_length=16, blank=True, help_text="A hash of its clips and their labels."
+    )
+
     class Meta:
         ordering = ("name",)
         verbose_name_plural = "corpora"
@@ -39,7 +43,15 @@ class Clip(models.Model):
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     name = models.TextField()
     digest = models.CharField(max_length=32)
-    emotion = models.CharField(max_length=100)
+    emotion = models.CharField(
+        max_length=100, blank=True, help_text="Empty if it has only ratings."
+    )
+    ratings = models.JSONField(
+        default=dict, blank=True, help_text="By name, the mean over its raters."
+    )
+    split = models.CharField(
+        max_length=5, blank=True, help_text="Its part in the official split: train, dev or test."
+    )
     speaker = models.CharField(max_length=100, blank=True)
     sex = models.CharField(max_length=100, blank=True)
     seconds = models.FloatField()

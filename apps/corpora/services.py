@@ -96,6 +96,8 @@ def add_clips(
             emotion=s.entry.emotion,
             speaker=s.entry.speaker,
             sex=s.entry.sex,
+            split=s.entry.split,
+            ratings=dict(s.entry.ratings),
             seconds=s.seconds,
             fault=s.fault,
             flag=s.fault,
@@ -122,7 +124,7 @@ def engine_clips(corpora: Iterable[Corpus]) -> list[engine.Clip]:
     for corpus in corpora:
         folder, origin = corpus.folder, corpus.origin
         rows = corpus.clip_set.filter(excluded=False).values_list(
-            "digest", "emotion", "name", "speaker", "sex", "pk"
+            "digest", "emotion", "name", "speaker", "sex", "pk", "split", "ratings"
         )
         speakers = {
             name: Speaker(origin=origin, name=name) for name in {row[3] for row in rows} - {""}
@@ -137,8 +139,10 @@ def engine_clips(corpora: Iterable[Corpus]) -> list[engine.Clip]:
                 sex=sex,
                 origin=origin,
                 id=pk,
+                split=split,
+                ratings=ratings,
             )
-            for digest, emotion, name, speaker, sex, pk in rows
+            for digest, emotion, name, speaker, sex, pk, split, ratings in rows
         ]
     return clips
 

@@ -1,7 +1,7 @@
 """The one gate that every page, file, API route and socket goes through."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 from django.contrib.auth.decorators import login_required
@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_http_methods
 
+from apps.teams import repeats
 from apps.teams.models import Membership, Role, Team, User, hashed
 from webser.engine.errors import WebserError
 from webser.engine.text import tidy
@@ -53,7 +54,10 @@ def require(membership: Membership, role: Role) -> None:
 
 
 def team_view(**roles: Role) -> Callable[[View], View]:
-    """Guard a view. Each keyword is an HTTP method that it takes, with the least role for it."""
+    """Guard a view. Each keyword is an HTTP method that it takes, with the least role for it.
+
+    A form that is sent twice reaches the view once.
+    """
 
     def guard(view: View) -> View:
         @login_required
@@ -64,11 +68,34 @@ def team_view(**roles: Role) -> Callable[[View], View]:
             role = roles[str(request.method).lower()]
             request.membership = admit(role, user_id=request.user.pk, team_id=team_id)
             request.team = request.membership.team
-            return view(request, **arguments)
+            answer = partial(view, request, **arguments)
+            return repeats.once_per_form(request, request.user.pk, answer)
 
         return guarded
 
     return guard
+
+
+def once_per_call(view: View) -> View:
+    """For the API: a JSON call that is sent twice reaches the view once."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
+        answer = partial(view, request, *arguments, **named)
+        if request.method != "POST" or request.content_type == "multipart/form-data":
+            return answer()
+        # Two uploads of one size are announced in the same words.
+        is_upload = request.resolver_match and request.resolver_match.url_name == "begin_upload"
+        if is_upload and repeats.KEY_HEADER not in request.headers:
+            return answer()
+        try:
+            token = request.headers.get("Authorization", "").partition(" ")[2]
+            caller = admit(Role.VIEWER, token=token)
+        except Http404:
+            return answer()
+        return repeats.once(request, caller.user_id, answer, repeats.CALL)
+
+    return guarded
 
 
 # The usual guards, each named by the least role and the methods that it lets in.

@@ -15,6 +15,7 @@ from apps.teams import services
 from apps.teams.access import TeamRequest
 from apps.teams.forms import AccountForm, SignInForm
 from apps.teams.models import Team, User
+from apps.teams.repeats import once_per_form
 from apps.ui.forms import errors_on, posted
 
 
@@ -42,9 +43,12 @@ def start(request: TeamRequest) -> HttpResponse:
 
 
 @login_required
-def teams(request: TeamRequest) -> HttpResponse:
+def teams(request: TeamRequest) -> HttpResponseBase:
     if request.method == "POST":
-        return redirect(services.create_team(name=request.POST.get("name", ""), owner=request.user))
+        name, user = request.POST.get("name", ""), request.user
+        return once_per_form(
+            request, user.pk, lambda: redirect(services.create_team(name=name, owner=user))
+        )
     memberships = request.user.membership_set.select_related("team").order_by("team__name")
     return render(request, "teams/teams.html", {"memberships": memberships})
 

@@ -161,3 +161,22 @@ class SignInAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in attempt {self.pk}"
+
+
+class Submission(models.Model):
+    """A request that is under way or has just succeeded, and the answer that a repeat of it gets."""
+
+    user = models.ForeignKey(User, models.CASCADE)
+    identity = models.CharField(max_length=64, help_text="A hash of its key, or else its content.")
+    content = models.CharField(max_length=64, help_text="Hashed.")
+    has_key = models.BooleanField()
+    status = models.IntegerField(default=0, help_text="0 while it is under way.")
+    headers = models.JSONField(default=dict)
+    body = models.TextField(blank=True)
+    expires = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "identity"], name="submitted_once"),)
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"

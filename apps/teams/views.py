@@ -14,7 +14,15 @@ owners = team_view(post=Role.OWNER)
 anyone = team_view(post=Role.VIEWER)
 
 
-def _page(request: TeamRequest, **secrets: str) -> HttpResponse:
+def _show_once(request: TeamRequest, **secrets: str) -> HttpResponse:
+    """Hand new secrets to the team's page, which a reload then cannot make again."""
+    request.session[f"secrets of {request.team.pk}"] = secrets
+    return redirect("team", request.team.pk)
+
+
+@viewer_get
+def team(request: TeamRequest) -> HttpResponse:
+    secrets = request.session.pop(f"secrets of {request.team.pk}", {})
     context = {
         "members": request.team.membership_set.select_related("user").order_by(
             "-role", "user__username"
@@ -27,11 +35,6 @@ def _page(request: TeamRequest, **secrets: str) -> HttpResponse:
     response = render(request, "teams/team.html", context | secrets)
     response["Cache-Control"] = "no-store"
     return response
-
-
-@viewer_get
-def team(request: TeamRequest) -> HttpResponse:
-    return _page(request)
 
 
 @owners
@@ -49,7 +52,7 @@ def retention(request: TeamRequest) -> HttpResponse:
 @owners
 def invite(request: TeamRequest) -> HttpResponse:
     secret = services.invite(request.membership, cleaned(RoleForm(request.POST))["role"])
-    return _page(
+    return _show_once(
         request, invitation_link=request.build_absolute_uri(reverse("join", args=[secret]))
     )
 
@@ -72,7 +75,7 @@ def member(request: TeamRequest, pk: int) -> HttpResponse:
 
 @anyone
 def create_token(request: TeamRequest) -> HttpResponse:
-    return _page(
+    return _show_once(
         request, token=services.create_token(request.membership, request.POST.get("name", ""))
     )
 

@@ -88,8 +88,12 @@ def seal(upload: Upload) -> list[Path]:
     sizes = received(upload)
     if (len(sizes), sum(sizes.values())) != (upload.files, upload.size):
         raise WebserError("The upload is not complete. Send the same files again to resume it.")
+    # Of two requests that found it open, only one may use it.
+    if not Upload.objects.filter(pk=upload.pk, sealed=False).update(
+        sealed=True, touched=timezone.now()
+    ):
+        raise WebserError("That upload has been used already. Send the files again to repeat it.")
     upload.sealed = True
-    upload.save()
     return [upload.folder / path for path in sizes]
 
 

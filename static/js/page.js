@@ -8,6 +8,16 @@ addEventListener("click", (event) => {
   if (event.target.matches(".secret")) event.target.select();
 });
 
+// The server does a repeated form's work once. This spares it the wait, and covers signing in.
+const REPEAT_MS = 3000;
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => form.removeAttribute("aria-busy"), REPEAT_MS);
+});
+
 document
   .querySelector('.sidebar [aria-current="page"]')
   ?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -46,7 +46,7 @@ def test_a_new_row_inherits_no_files(team):
 @pytest.mark.parametrize("fate", ["removed", "demoted in the admin", "removed after an upgrade"])
 def test_an_invitation_ends_with_its_makers_ownership(team, owner, person, fate):
     leaver = person(team, Role.OWNER)
-    made = leaver.post(at(team, "team/invitations/"), {"role": Role.OWNER})
+    made = leaver.post(at(team, "team/invitations/"), {"role": Role.OWNER}, follow=True)
     link = made.context["invitation_link"]
     if "upgrade" in fate:
         Invitation.objects.update(maker=None)

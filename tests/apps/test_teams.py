@@ -23,7 +23,8 @@ def test_the_first_account_link_works_once_and_adopts_the_commands_team(client):
 
 
 def invitation(owner, team, role=Role.VIEWER):
-    return owner.post(at(team, "team/invitations/"), {"role": role}).context["invitation_link"]
+    page = owner.post(at(team, "team/invitations/"), {"role": role}, follow=True)
+    return page.context["invitation_link"]
 
 
 def test_an_invitation_lets_one_person_in_with_its_role(owner, team):

@@ -26,6 +26,8 @@ class Entry:
     sex: str = ""
     start: float = 0
     end: float | None = None
+    split: str = ""
+    ratings: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
