@@ -29,7 +29,7 @@ def as_source(sound: Sound, rate: int = SPEECH_RATE) -> Source:
         return _rewound(sound)
     if not _RATES[0] <= rate <= _RATES[1]:
         raise AudioError("The rate must be from {:,} to {:,} Hz.".format(*_RATES))
-    return io.BytesIO(to_float_wav(_frames(np.asarray(sound)), rate))
+    return io.BytesIO(to_float_wav(_frames(np.asarray(sound)), int(rate)))
 
 
 def as_samples(sound: Sound, rate: int = SPEECH_RATE, *, max_seconds: float = np.inf) -> Floats:

@@ -51,5 +51,5 @@ def to_wav(samples: Floats, rate: int) -> bytes:
 
 def to_float_wav(frames: Floats, rate: int) -> bytes:
     """Samples of the shape (frames, channels) as a WAV file that loses nothing."""
-    header = wav_header(4 * frames.size, rate=round(rate), channels=frames.shape[1], floats=True)
+    header = wav_header(4 * frames.size, rate=rate, channels=frames.shape[1], floats=True)
     return header + frames.astype("<f4", copy=False).tobytes()
