@@ -9,7 +9,6 @@ from django.conf import settings
 from filelock import FileLock
 
 RUN_JOB = "webser.run_job"
-QUEUES = ("default", "training", "gpu")
 _EMBEDDED = settings.HOME / "broker.sqlite3"
 _EMBEDDED_TIMEOUTS = {"connect_args": {"timeout": 60}}
 _REDIS_TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 10}
@@ -47,7 +46,7 @@ def open_broker() -> None:
     with FileLock(_EMBEDDED.with_suffix(".lock")), app.connection_for_write() as connection:
         # The transport has no working option for this, and its default delays every job by 1 s.
         type(connection.transport).polling_interval = 0.2
-        for queue in QUEUES:
+        for queue in settings.QUEUES:
             connection.default_channel.queue_declare(queue)
 
 

@@ -1,6 +1,7 @@
 """Django's settings. They need no editing: all that can change is read from the environment."""
 
 import importlib.util
+import ipaddress
 import os
 import secrets
 import sys
@@ -41,7 +42,7 @@ BEHIND_PROXY = _public.scheme == "https"
 if BEHIND_PROXY:
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # Whether sibling hosts also speak HTTPS is for the domain's owner to declare, not for webser.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
@@ -53,7 +54,13 @@ MAX_UNPACKED_BYTES = int(float(env("WEBSER_MAX_UNPACKED_GB", "200")) * 1e9)
 MAX_FILES = int(env("WEBSER_MAX_FILES", "1000000"))
 MAX_CACHE_BYTES = int(float(env("WEBSER_CACHE_GB", "20")) * 1e9)
 MAX_STREAMS = int(env("WEBSER_MAX_STREAMS", "32"))
+QUEUES = ("default", "training", "gpu")
 LEASE_SECONDS = float(env("WEBSER_LEASE_SECONDS", "30"))
+METRICS_TOKEN = env("WEBSER_METRICS_TOKEN", "")
+WEBHOOK_NETWORKS = [
+    ipaddress.ip_network(network, strict=False)
+    for network in env("WEBSER_WEBHOOK_NETWORKS", "").replace(",", " ").split()
+]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 
 DATABASES = (
@@ -112,6 +119,7 @@ INSTALLED_APPS = [
     "apps.reports",
 ]
 MIDDLEWARE = [
+    "webser.metrics.TimingMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

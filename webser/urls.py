@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from apps.api import monitoring
 from apps.api.routes import api
 from apps.reports import views as reports
 from apps.teams import urls as teams
@@ -17,6 +18,8 @@ _APPS = ("reports", "teams", "jobs", "uploads", "corpora", "registry", "experime
 urlpatterns = [
     path("", include(teams.account_patterns)),
     path("healthz", health),
+    path("readyz", monitoring.ready),
+    path("metrics", monitoring.metrics),
     # For the admin and for downloads, which name no icon.
     path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
     path("admin/", admin.site.urls),

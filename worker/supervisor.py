@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from apps.jobs.lease import Lease, LeaseLost
 from apps.jobs.models import Job, State
-from apps.jobs.services import crashed
+from apps.jobs.services import clear_stale_scratch, crashed
 from worker.launcher import launch
 
 _BEAT_SECONDS = 0.5
@@ -43,3 +43,4 @@ def supervise(lease: Lease, on_beat: Callable[[], None] = lambda: None) -> None:
         lease.row,
         f"Its process {cause}. Try a smaller batch, picture or corpus, or see the worker's log.",
     )
+    clear_stale_scratch()

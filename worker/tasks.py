@@ -8,6 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 from celery.exceptions import SecurityWarning
 from django.conf import settings
@@ -15,13 +16,14 @@ from django.db import close_old_connections, connection
 from django.db.models.functions import Now
 
 from apps.corpora import features
-from apps.jobs import services
+from apps.jobs import services, webhooks
 from apps.jobs.lease import Lease
 from apps.jobs.models import Job, Worker
 from apps.teams import folders
 from apps.uploads import services as uploads
 from webser.celery import RUN_JOB, app, open_broker, purge_delivered
 from webser.disk import keep_reserve
+from webser.wal import empty_log
 from worker.supervisor import supervise
 
 log = logging.getLogger(__name__)
@@ -62,6 +64,7 @@ def _sweep() -> None:
     folders.sweep()
     purge_delivered()
     features.prune()
+    empty_log()
 
 
 def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
@@ -81,7 +84,19 @@ def _do_chores(name: str, queues: Sequence[str], device: str) -> None:
         time.sleep(min(3, settings.LEASE_SECONDS / 4))
 
 
-def _stop(*_: object) -> None:
+def _announce_jobs() -> None:
+    """Apart from the other chores, which a slow receiver must not hold up."""
+    while True:
+        try:
+            close_old_connections()
+            while webhooks.announce():
+                pass
+        except Exception:
+            log.exception("Webhooks could not be sent, and will be tried again.")
+        time.sleep(1)
+
+
+def _stop(name: str, *_: object) -> None:
     """Hand the running jobs back and exit, where Celery would wait for them. Their processes follow."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
@@ -91,6 +106,7 @@ def _stop(*_: object) -> None:
         with _claiming:
             for lease in list(_held):
                 lease.hand_back()
+            Worker.objects.filter(name=name).delete()
             os._exit(0)
     finally:
         os._exit(1)
@@ -101,6 +117,8 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     name = f"{socket.gethostname()}/{os.getpid()}"
     open_broker()
     threading.Thread(target=_do_chores, args=(name, queues, device), daemon=True).start()
+    if "default" in queues:
+        threading.Thread(target=_announce_jobs, daemon=True).start()
     # Celery's warning about root concerns pickled messages. These are JSON, and hold one number.
     warnings.simplefilter("ignore", SecurityWarning)
     worker = app.Worker(
@@ -117,5 +135,5 @@ def work(queues: Sequence[str], *, concurrency: int, device: str) -> None:
     # That is where Celery would put its own signal handlers in place of these.
     worker.install_platform_tweaks = lambda _: None
     for number in _STOP_SIGNALS:
-        signal.signal(number, _stop)
+        signal.signal(number, partial(_stop, name))
     worker.start()

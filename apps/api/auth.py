@@ -24,4 +24,4 @@ class Token(HttpBearer):
         return admitted.membership
 
 
-viewer, member = Token(Role.VIEWER), Token(Role.MEMBER)
+viewer, member, owner = Token(Role.VIEWER), Token(Role.MEMBER), Token(Role.OWNER)

@@ -8,7 +8,9 @@ from django.shortcuts import render
 from ninja import NinjaAPI, Swagger
 
 from apps.api.auth import viewer
+from apps.api.fields import refusing_unknown_fields
 from apps.api.routers import corpora, jobs, predictions, recordings, registry, runs, uploads
+from apps.teams.access import once_per_call
 from webser.engine.errors import WebserError
 
 
@@ -35,6 +37,8 @@ def refused(request: HttpRequest, error: Any) -> HttpResponse:
 
 api.add_exception_handler(WebserError, refused)
 api.add_exception_handler(PermissionDenied, refused)
+api.add_decorator(once_per_call, mode="view")
+api.add_decorator(refusing_unknown_fields)
 
 for topic in (predictions, recordings, uploads, corpora, runs, registry, jobs):
     api.add_router("", topic.router)

@@ -23,6 +23,7 @@ class Paging(LimitOffsetPagination):
 
 class JobOut(Schema):
     id: int
+    kind: str
     title: str
     state: str = Field(description="queued, running, asking, done, failed or cancelled")
     stage: str

@@ -30,8 +30,10 @@ class Lease:
     def claim(cls, job_id: int) -> "Lease | None":
         """Of all who ask for a queued job, however many times, exactly one gets it."""
         with transaction.atomic():
-            won = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+            queued = Job.objects.filter(pk=job_id, state=State.QUEUED)
+            won = (before := queued.first()) and queued.update(
                 state=State.RUNNING,
+                earlier_seconds=before.seconds_so_far,
                 attempt=F("attempt") + 1,
                 started=Now(),
                 heartbeat=Now(),
@@ -90,4 +92,4 @@ class Lease:
 
     def end(self, state: State, **fields: Any) -> None:
         free_reserve_if_full()
-        self.row.update(state=state, finished=Now(), **fields)
+        self.row.update(state=state, heartbeat=Now(), finished=Now(), **fields)

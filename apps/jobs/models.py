@@ -1,5 +1,7 @@
-"""Jobs, and the workers that run them."""
+"""Jobs, the workers that run them, and the webhooks that are told when they end."""
 
+import uuid
+from collections import Counter
 from datetime import timedelta
 from typing import TypeVar
 
@@ -8,7 +10,7 @@ from django.db import models
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
 
-from apps.teams.models import TeamOwned, owns_files
+from apps.teams.models import Membership, Role, Team, TeamOwned, owns_files
 
 Row = TypeVar("Row", bound=TeamOwned)
 
@@ -48,6 +50,9 @@ class Job(TeamOwned):
     attempt = models.IntegerField(default=0, help_text="Only the latest attempt may write.")
     crashes = models.IntegerField(default=0)
     cancelling = models.BooleanField(default=False)
+    stale_scratch = models.BooleanField(
+        default=False, help_text="Its files may hold traces of deleted clips, and go when it stops."
+    )
     stage = models.TextField(blank=True)
     progress = models.FloatField(default=0)
     seconds_left = models.FloatField(null=True)
@@ -56,7 +61,8 @@ class Job(TeamOwned):
     sent = models.DateTimeField(null=True)
     started = models.DateTimeField(null=True)
     heartbeat = models.DateTimeField(null=True)
-    finished = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True, db_index=True)
+    earlier_seconds = models.FloatField(default=0, help_text="Of the attempts before the latest.")
 
     class Meta:
         ordering = ("-pk",)
@@ -79,11 +85,14 @@ class Job(TeamOwned):
 
     @property
     def seconds_taken(self) -> float | None:
-        return (
-            (self.finished - self.started).total_seconds()
-            if self.started and self.finished
-            else None
-        )
+        """By all its attempts together, once it has ended."""
+        return self.seconds_so_far if self.started and self.finished else None
+
+    @property
+    def seconds_so_far(self) -> float:
+        if not (self.started and self.heartbeat):
+            return 0
+        return self.earlier_seconds + (self.heartbeat - self.started).total_seconds()
 
     @property
     def lacks_worker(self) -> bool:
@@ -91,9 +100,7 @@ class Job(TeamOwned):
         adrift = Job.objects.filter(pk=self.pk, heartbeat__lt=lease_horizon())
         if self.state != State.QUEUED and not (self.state == State.RUNNING and adrift.exists()):
             return False
-        return not Worker.objects.filter(
-            seen__gt=lease_horizon(), queues__contains=self.queue
-        ).exists()
+        return self.queue not in Worker.count_by_queue()
 
 
 class Worker(models.Model):
@@ -104,6 +111,54 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def count_by_queue(cls) -> Counter[str]:
+        """Of those that are running now."""
+        running = cls.objects.filter(seen__gt=lease_horizon()).values_list("queues", flat=True)
+        return Counter(queue for queues in running for queue in queues.split(","))
+
+
+class Webhook(models.Model):
+    """Where a team's jobs are announced as they end, for as long as its maker is an owner."""
+
+    team = models.OneToOneField(Team, models.CASCADE)
+    maker = models.ForeignKey(Membership, models.CASCADE)
+    url = models.TextField()
+    secret = models.CharField(max_length=100)
+    created = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def is_active(self) -> bool:
+        return self.maker.role == Role.OWNER and self.maker.user.is_active
+
+
+class Delivery(models.Model):
+    """One ending of one job. A job that is retried ends again."""
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE)
+    job = models.ForeignKey(Job, models.CASCADE)
+    finished = models.DateTimeField()
+    message_id = models.UUIDField(default=uuid.uuid4)
+    body = models.TextField()
+    tries = models.IntegerField(default=0)
+    due = models.DateTimeField(
+        null=True, db_index=True, help_text="Null once no try is left to make."
+    )
+    delivered = models.BooleanField(default=False)
+    outcome = models.TextField(blank=True, help_text="Of the latest try.")
+
+    class Meta:
+        ordering = ("-pk",)
+        constraints = (
+            models.UniqueConstraint(fields=["job", "finished"], name="one_delivery_per_ending"),
+        )
+
+    def __str__(self) -> str:
+        return f"Delivery {self.message_id}"
 
 
 owns_files(Job)

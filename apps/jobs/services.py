@@ -116,11 +116,7 @@ def reconcile() -> None:
     busy = Job.objects.filter(state=State.RUNNING).values("queue")
     # Behind a long training a job is expected to wait, and repeats would pile up in the broker.
     overdue = Q(sent__lt=horizon) & ~Q(queue__in=busy) | Q(sent__lt=Now() - _RESEND_WHEN_BUSY)
-    served = {
-        queue
-        for worker in Worker.objects.filter(seen__gt=horizon)
-        for queue in worker.queues.split(",")
-    }
+    served = list(Worker.count_by_queue())
     for job in Job.objects.filter(
         Q(sent=None) | overdue, state=State.QUEUED, queue__in=served
     ).reverse():
@@ -132,8 +128,22 @@ def clear_scratch(job: Job) -> None:
     transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
+def forget_checkpoints(team_id: int) -> None:
+    """They hold each clip's predictions, so after a deletion no run may leave its own lying about."""
+    runs = Job.objects.filter(team=team_id, kind="train").exclude(state=State.DONE)
+    runs.update(stale_scratch=True)
+    clear_stale_scratch()
+
+
+def clear_stale_scratch() -> None:
+    for job in Job.objects.filter(stale_scratch=True).exclude(state__in=ACTIVE):
+        clear_scratch(job)
+        Job.objects.filter(pk=job.pk).update(stale_scratch=False)
+
+
 def sweep() -> None:
     """Remove the scratch files of long-stopped jobs, and departed workers."""
+    clear_stale_scratch()
     long_ago = Now() - KEEP_LEFTOVERS
     with_files = [path.name for path in settings.HOME.glob("teams/*/job/*") if path.name.isdigit()]
     for job in Job.objects.filter(pk__in=with_files, finished__lt=long_ago).exclude(

@@ -1,13 +1,16 @@
 """Watching and steering jobs."""
 
+from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from apps.jobs import services
-from apps.jobs.models import Job, State, Worker, lease_horizon
-from apps.teams.access import TeamRequest, member_post, owned, viewer_get
+from apps.jobs import services, webhooks
+from apps.jobs.models import Delivery, Job, State, Webhook, Worker, lease_horizon
+from apps.teams.access import TeamRequest, member_post, owned, team_view, viewer_get
+from apps.teams.models import Role
 from apps.ui.paging import page_of
 
 
@@ -23,6 +26,8 @@ def jobs(request: TeamRequest) -> HttpResponse:
         "page": page_of(request, request.team.job_set.defer("payload", "result"), 30),
         "workers": Worker.objects.filter(seen__gt=lease_horizon()).order_by("name"),
         "waiting": waiting,
+        "webhook": Webhook.objects.filter(team=request.team).first(),
+        "deliveries": Delivery.objects.filter(webhook__team=request.team).select_related("job")[:5],
     }
     return render(request, "jobs/jobs.html", context)
 
@@ -50,11 +55,28 @@ def status(request: TeamRequest, pk: int) -> HttpResponse:
 def cancel(request: TeamRequest, pk: int) -> HttpResponse:
     job = owned(request.team, Job, pk)
     services.cancel(job)
-    return redirect(job)
+    return _back(request, job)
 
 
 @member_post
 def retry(request: TeamRequest, pk: int) -> HttpResponse:
     job = owned(request.team, Job, pk)
     services.retry(job)
-    return redirect(job)
+    return _back(request, job)
+
+
+def _back(request: TeamRequest, job: Job) -> HttpResponse:
+    """To the page that the button was on, as a run and a recording show their jobs too."""
+    page = request.headers.get("Referer", "")
+    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else job)
+
+
+@team_view(post=Role.OWNER)
+def webhook(request: TeamRequest) -> HttpResponse:
+    if "remove" in request.POST:
+        webhooks.remove(request.team)
+        messages.success(request, "The webhook is removed.")
+    else:
+        webhooks.point_at(request.membership, request.POST.get("url", ""))
+        messages.success(request, "Jobs that end from now on are announced there.")
+    return redirect("jobs", request.team.pk)

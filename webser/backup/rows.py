@@ -19,7 +19,7 @@ _NATURAL_KEYS = {
     "teams.user": ("username",),
     "auth.permission": ("codename", "content_type__app_label", "content_type__model"),
 }
-_FLEETING = ["analysis.seat", "teams.signinattempt"]
+_FLEETING = ["analysis.seat", "teams.signinattempt", "teams.submission"]
 # A backup without counters does not say which ids were used and deleted, so these many are skipped.
 _UNCOUNTED_IDS = 1_000_000
 
