@@ -2,11 +2,12 @@
 
 import asyncio
 import gc
+import json
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from daphne import http_protocol
+from daphne import http_protocol, ws_protocol
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server
 from django.conf import settings
@@ -22,17 +23,25 @@ _REFUSAL = (
 # A body waits in a temporary file, and is several times its size in memory once it is handed over.
 _LARGE_BODY_BYTES = 2**18
 _TAKE_LARGE_BODIES = (b"/t/", b"/api/")
+_MOST_WAITING_BYTES = 2**29
+_RETRY_AFTER_SECONDS = 5
 _large_bodies = DeferredSemaphore(2)
 # So that two slow predictions cannot hold up everyone's uploads.
 _LONGEST_TURN_SECONDS = 10
 _COLLECT_AFTER_BYTES = 24 * 2**20
 # The live socket takes 2 s of 32-bit samples at 192 kHz.
 _SOCKET_MESSAGE_BYTES = 2**21
+_MOST_QUEUED_MESSAGES = 4
+_POLL_SECONDS = 0.005
 
 
 class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     _uncollected = 0
+    _waiting = 0
+    """The bytes that all large bodies hold until they are answered, or their turn is over."""
+    _counted = 0
     _received = 0
+    _turned_away: tuple[int, str] | None = None
     _refused = False
     _turn: Deferred[DeferredSemaphore] | None = None
     _has_turn = False
@@ -50,8 +59,28 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
         self._received += len(data)
         self._refuse_above(self._received)
-        if not self._refused:
+        if self._received > _LARGE_BODY_BYTES and not self._turned_away:
+            self._make_room()
+        if not (self._refused or self._turned_away):
             super().handleContentChunk(data)
+
+    def _make_room(self) -> None:
+        """The rest of a body that gets none is read and dropped, so that its sender sees the answer."""
+        BoundedRequest._waiting += self._received - self._counted
+        self._counted = self._received
+        # Twisted tells a request its own path only once the body is whole.
+        if not self.channel._path.startswith(_TAKE_LARGE_BODIES):
+            self._turned_away = 413, "This address takes at most 256 KB."
+        elif BoundedRequest._waiting > _MOST_WAITING_BYTES:
+            self._turned_away = 503, "Too many large requests are waiting. Try again shortly."
+            self.setHeader(b"Retry-After", b"%d" % _RETRY_AFTER_SECONDS)
+        if self._turned_away:
+            self.content.truncate(0)
+            self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        BoundedRequest._waiting -= self._counted
+        self._counted = 0
 
     def requestReceived(self, *request_line: bytes) -> None:  # noqa: N802
         if not self._refused:
@@ -63,8 +92,12 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if self._received <= _LARGE_BODY_BYTES:
             super().process()
             return
-        if not self.path.startswith(_TAKE_LARGE_BODIES):
-            self.basic_error(413, b"Content Too Large", "This address takes at most 256 KB.")
+        if self._turned_away:
+            status, reason = self._turned_away
+            self.setResponseCode(status)
+            self.setHeader(b"Content-Type", b"application/json")
+            self.write(json.dumps({"detail": reason}).encode())
+            self.finish()
             return
         # An upgrade to a socket gets no reply here, and so would never end its turn.
         self.requestHeaders.removeHeader(b"Upgrade")
@@ -89,6 +122,7 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         super().process()
 
     def _end_turn(self) -> None:
+        self._stop_waiting()
         if self._has_turn:
             self._has_turn = False
             _large_bodies.release()
@@ -125,6 +159,26 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
             self.channel.transport.loseConnection()
 
 
+class BoundedSocket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
+    """Stops reading while the application has messages to get through, which slows the sender."""
+
+    _is_paused = False
+
+    def onMessage(self, payload: bytes, isBinary: bool) -> None:  # noqa: N802, N803
+        super().onMessage(payload, isBinary)
+        if self.application_queue.qsize() > _MOST_QUEUED_MESSAGES and not self._is_paused:
+            self._is_paused = True
+            self.transport.pauseProducing()
+            self._resume_when_drained()
+
+    def _resume_when_drained(self) -> None:
+        if self.application_queue.qsize() > _MOST_QUEUED_MESSAGES and self.state == self.STATE_OPEN:
+            asyncio.get_event_loop().call_later(_POLL_SECONDS, self._resume_when_drained)
+        elif self.state != self.STATE_CLOSED:
+            self._is_paused = False
+            self.transport.resumeProducing()
+
+
 class _Server(Server):  # type: ignore[misc]
     failure = ""
 
@@ -141,6 +195,7 @@ class _Server(Server):  # type: ignore[misc]
 def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Answer requests until the process is interrupted."""
     http_protocol.WebRequest = BoundedRequest
+    ws_protocol.WebSocketFactory.protocol = BoundedSocket
     server = _Server(
         application,
         build_endpoint_description_strings(host=host, port=port),

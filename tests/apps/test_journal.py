@@ -13,7 +13,7 @@ def say(journal, emotion, start, end, unsure=False):
     segment = Segment(
         start=start, end=end, channel=0, emotion=emotion, probabilities=probabilities, unsure=unsure
     )
-    journal.append([segment], b"", b"", seconds=end - journal.offset, last=False)
+    journal.append([segment], [], b"", seconds=end - journal.offset, last=False)
 
 
 def test_shares_add_up_across_a_reconnection_without_rereading_segments(owner, team):

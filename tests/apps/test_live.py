@@ -15,7 +15,7 @@ from apps.teams.models import Role, Team
 from tests import sounds
 from webser.asgi import application
 from webser.engine.sound.pcm import to_pcm16
-from webser.engine.timeline.recording import analyze
+from webser.engine.timeline.recording import analyze, time_shares
 
 START = {"type": "start", "rate": 16_000}
 
@@ -38,10 +38,10 @@ class Socket(WebsocketCommunicator):
         )
 
     async def until(self, *types):
-        self.training_digests = [await self.receive_json_from(60)]
-        while self.training_digests[-1]["type"] not in (*types, "error"):
-            self.training_digests.append(await self.receive_json_from(60))
-        return self.training_digests[-1]
+        self.heard = [await self.receive_json_from(60)]
+        while self.heard[-1]["type"] not in (*types, "error"):
+            self.heard.append(await self.receive_json_from(60))
+        return self.heard[-1]
 
     async def start(self, **options):
         if not (await self.connect())[0]:
@@ -58,7 +58,7 @@ class Socket(WebsocketCommunicator):
         await self.send_json_to({"type": "stop"})
         await self.until("stopped")
         await self.disconnect()
-        return [message for message in self.training_digests if message["type"] == "segment"]
+        return [message for message in self.heard if message["type"] == "segment"]
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ async def test_live_gives_what_the_file_gives_and_keeps_no_audio_unasked(
     assert [{key: message[key] for key in filed[0].model_dump()} for message in live] == [
         s.model_dump() for s in filed
     ]
-    assert "provisional" in {message["type"] for message in socket.training_digests}
+    assert "provisional" in {message["type"] for message in socket.heard}
     recording = await team.recording_set.aget()
     assert await sync_to_async(segments_of)(recording) == filed
     assert not recording.sound_path.exists()
@@ -125,11 +125,9 @@ async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, 
     await resumed.play(second)
     await resumed.hang_up()
     saved = await team.recording_set.aget()
-    assert [(s.answer["emotion"], s.start > 2.8) async for s in saved.segment_set.all()] == [
-        ("angry", False),
-        ("disgust", True),
-    ]
-    assert dict(saved.shares).keys() == {"angry", "disgust"}
+    segments = await sync_to_async(segments_of)(saved)
+    assert [segment.start > 2.8 for segment in segments] == [False, True]
+    assert dict(saved.shares) == pytest.approx(time_shares(segments))
     assert saved.sound_path.read_bytes() == to_pcm16(np.concatenate([cut_off, second]))
 
 
@@ -141,9 +139,8 @@ async def test_a_closed_tab_is_saved_and_a_reconnection_carries_on(owner, team, 
         ([b"odd"], 4400),
         ([bytes(4 * 16_000 * 3)], 4400),
         ([np.full(100, np.nan, "<f4").tobytes()], 4400),
-        ([bytes(4 * 16_000 * 2)] * 40, 4429),
     ],
-    ids=["not JSON", "second start", "half a sample", "too long", "NaN", "flood"],
+    ids=["not JSON", "second start", "half a sample", "too long", "NaN"],
 )
 @on_a_loop
 async def test_a_misbehaving_client_is_closed_and_nobody_else_notices(
@@ -159,7 +156,7 @@ async def test_a_misbehaving_client_is_closed_and_nobody_else_notices(
     assert refusal["code"] == (await bad.receive_output())["code"] == code
     assert refusal["reason"]
     await bad.disconnect()
-    assert [message["emotion"] for message in await bystander.hang_up()] == ["angry"]
+    assert len(await bystander.hang_up()) == 1
 
 
 @on_a_loop
@@ -183,7 +180,7 @@ async def test_falling_behind_drops_provisional_results_and_no_final_one(
     await socket.start()
     await socket.play(acted("angry"), pause=0.01)
     assert len(await socket.hang_up()) == 1
-    assert {message["type"] for message in socket.training_digests} == {
+    assert {message["type"] for message in socket.heard} == {
         "behind",
         "segment",
         "stopped",

@@ -3,18 +3,18 @@
 import asyncio
 import json
 import logging
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 import numpy as np
+from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from apps.analysis.live import messages, seats
 from apps.analysis.live.callers import Caller
-from apps.analysis.live.inference import classify
+from apps.analysis.live.inference import Urgency, classify
 from apps.analysis.live.journal import Journal
 from apps.analysis.live.messages import Close, RefusedError, Start
 from apps.analysis.live.session import Session
@@ -51,6 +51,11 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._caller = Caller(self.scope)
         await (self.accept() if self._caller.may_connect else self.close())
 
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        # Channels would first wait for the one thread that does every socket's database work.
+        is_data = message["type"] == "websocket.receive"
+        await (self.websocket_receive if is_data else super().dispatch)(message)
+
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self._closed:
             return
@@ -61,9 +66,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                         Close.NONSENSE,
                         "Send a start message, and wait for ready, before any audio.",
                     )
-                self._session.feed(bytes_data)
-                # Let other sockets in, however many messages this one has queued.
-                await asyncio.sleep(0)
+                await self._session.feed(bytes_data)
             elif not isinstance(message := messages.parse(text_data or ""), Start):
                 await self._end()
                 await self._say({"type": "stopped"})
@@ -92,9 +95,10 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                     return
                 if session.worker.done():
                     session.worker.result()
-                if time.monotonic() - session.heard_at > _IDLE_SECONDS:
+                if session.idle_seconds > _IDLE_SECONDS:
                     raise RefusedError(Close.IDLE, f"No audio came for {_IDLE_SECONDS} s.")
-                membership = await database_sync_to_async(self._caller.membership)(start)
+                # Plain `sync_to_async` keeps the connection, which costs more to open than to use.
+                membership = await sync_to_async(self._caller.membership)(start)
                 if session.journal and not membership.can_edit:
                     raise RefusedError(Close.FORBIDDEN, "You are now a viewer, who cannot save.")
                 seconds = await asyncio.shield(session.save())
@@ -113,7 +117,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         classifier = await self._load(model)
         saves = start.save and membership.can_edit
         journal = await database_sync_to_async(Journal)(membership, model, start) if saves else None
-        self._session = Session(start, classifier, journal, self._say)
+        self._session = Session(start, model.name, classifier, journal, self._say)
         await self._keep_seat()
         await self._say(
             {
@@ -131,7 +135,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _keep_seat(self) -> None:
         assert self._seat
         journal = self._session.journal if self._session else None
-        await database_sync_to_async(seats.keep)(self._seat, journal.recording if journal else None)
+        await sync_to_async(seats.keep)(self._seat, journal.recording if journal else None)
 
     async def _load(self, model: Model) -> Classifier:
         """Downloads and TensorFlow belong in a worker, so a missing encoder becomes a job to wait for."""
@@ -157,9 +161,8 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 raise ModelError(job.error or "The encoder's download was cancelled.")
         await self._say({"type": "loading", "stage": "Loading the model", "progress": 1})
         # The first call opens the graphs. Better now than in the middle of the user's first word.
-        await classify(
-            classifier, Utterance(0, 0, np.zeros(SPEECH_RATE // 2, np.float32)), final=True
-        )
+        silence = Utterance(0, 0, np.zeros(SPEECH_RATE // 2, np.float32))
+        await classify(classifier, silence, Urgency.FINAL)
         return classifier
 
     @asynccontextmanager

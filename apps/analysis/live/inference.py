@@ -5,11 +5,12 @@ Channels' own `sync_to_async` has one thread for every socket, so one slow call 
 
 import asyncio
 import itertools
-import math
 import queue
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
+from enum import Enum
 from functools import cache
 
 from threadpoolctl import threadpool_limits
@@ -17,21 +18,30 @@ from threadpoolctl import threadpool_limits
 from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import THREAD_NAME, core_count
 from webser.engine.timeline.stream import Segment, Utterance
+from webser.metrics import LIVE_ANSWERS, LIVE_DROPPED
 
 _STALE_SECONDS = 0.1
 
-_Task = tuple[float, int, Classifier, Utterance, Future[Segment | None]]
+
+class Urgency(Enum):
+    """By how many seconds an utterance lets those that come later go first."""
+
+    FINAL = -1
+    PROVISIONAL = 0
+    AHEAD = 1
+    """A final segment of a stream that is running ahead of real time."""
+
+
+_Task = tuple[float, int, Callable[[], Segment | None], Future[Segment | None]]
 _arrival = itertools.count()
 
 
 def _work(tasks: "queue.PriorityQueue[_Task]") -> None:
     while True:
-        deadline, _, classifier, utterance, future = tasks.get()
+        *_, work, future = tasks.get()
         if future.set_running_or_notify_cancel():
             try:
-                future.set_result(
-                    None if 0 < deadline < time.monotonic() else utterance.classify(classifier)
-                )
+                future.set_result(work())
             except Exception as error:
                 future.set_exception(error)
 
@@ -45,9 +55,20 @@ def _tasks() -> "queue.PriorityQueue[_Task]":
     return tasks
 
 
-async def classify(classifier: Classifier, utterance: Utterance, *, final: bool) -> Segment | None:
-    """Final segments go first and are never dropped. A provisional one that has waited is, as `None`."""
+async def classify(
+    classifier: Classifier, utterance: Utterance, urgency: Urgency
+) -> Segment | None:
+    """A final segment is never dropped. A provisional one that has waited is, as `None`."""
+    asked = time.monotonic()
+
+    def work() -> Segment | None:
+        if urgency is Urgency.PROVISIONAL and time.monotonic() - asked > _STALE_SECONDS:
+            LIVE_DROPPED.inc()
+            return None
+        segment = utterance.classify(classifier)
+        LIVE_ANSWERS.labels(urgency.name.lower()).observe(time.monotonic() - asked)
+        return segment
+
     future: Future[Segment | None] = Future()
-    deadline = -math.inf if final else time.monotonic() + _STALE_SECONDS
-    _tasks().put((deadline, next(_arrival), classifier, utterance, future))
+    _tasks().put((asked + urgency.value, next(_arrival), work, future))
     return await asyncio.wrap_future(future)

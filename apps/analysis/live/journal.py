@@ -29,14 +29,16 @@ class Journal:
     @transaction.atomic
     def __init__(self, membership: Membership, model: Model, start: Start) -> None:
         earlier = resumable(membership, start)
+        channels = list(range(start.channels))
         # The default model may have changed meanwhile, and a recording has only one.
         if (
             earlier is None
             or earlier.model_name != model.name
             or earlier.labels != model.manifest["labels"]
+            or earlier.channels != channels
         ):
             name = f"Live, {timezone.localtime():%-d %B %Y, %H:%M %Z}"
-            earlier = services.new_recording(model, name, user=membership.user, channels=[0])
+            earlier = services.new_recording(model, name, user=membership.user, channels=channels)
             earlier.folder.mkdir(parents=True, exist_ok=True)
             if start.keep_audio:
                 earlier.sound_path.touch()
@@ -46,16 +48,25 @@ class Journal:
         self.offset = earlier.seconds
         self.keeps_audio = earlier.sound_path.exists()
         self._seconds_by_emotion: dict[str, float] = defaultdict(float)
-        self._count(services.segments_of(earlier))
+        self._count(stored := services.segments_of(earlier))
+        self.stored_until = {segment.channel: segment.end for segment in stored}
+        """By channel. One may have got past the offset while the other's speech was still open."""
         # After a crash the files may be longer than the row says, which would shift all that follows.
-        earlier.peaks_path(0).touch()
-        os.truncate(earlier.peaks_path(0), round(self.offset * PEAKS_PER_SECOND))
+        for path in map(earlier.peaks_path, channels):
+            path.touch()
+            os.truncate(path, round(self.offset * PEAKS_PER_SECOND))
         if self.keeps_audio:
-            os.truncate(earlier.sound_path, 2 * round(self.offset * SPEECH_RATE))
+            os.truncate(earlier.sound_path, 2 * len(channels) * round(self.offset * SPEECH_RATE))
 
     @transaction.atomic
     def append(
-        self, segments: list[Segment], peaks: bytes, sound: bytes, *, seconds: float, last: bool
+        self,
+        segments: list[Segment],
+        peaks: list[bytes],
+        sound: bytes,
+        *,
+        seconds: float,
+        last: bool,
     ) -> None:
         """`seconds` is how much has been dealt with for good: a reconnection carries on from there."""
         recording = self.recording
@@ -66,8 +77,9 @@ class Journal:
                 raise RefusedError(Close.REPLACED, "Another connection has resumed this stream.")
             raise RefusedError(Close.DELETED, "The recording was deleted, so nothing is saved.")
         services.add_segments(recording, segments)
-        with recording.peaks_path(0).open("ab") as file:
-            file.write(peaks)
+        for channel, outline in enumerate(peaks):
+            with recording.peaks_path(channel).open("ab") as file:
+                file.write(outline)
         if sound:
             require_room(len(sound))
             with recording.sound_path.open("ab") as file:

@@ -17,7 +17,6 @@ class Close(IntEnum):
     IDLE = 4408
     REPLACED = 4409
     DELETED = 4410
-    FLOODING = 4429
     FAILED = 4500
     BUSY = 4503
 
@@ -33,7 +32,8 @@ class Start(BaseModel):
 
     type: Literal["start"]
     rate: int = Field(ge=RATES[0], le=RATES[1])
-    format: Literal["s16", "f32"] = "s16"
+    format: Literal["s16", "f32", "mulaw", "alaw"] = "s16"
+    channels: int = Field(1, ge=1, le=2)
     model: str = Field("", max_length=100)
     frame_seconds: float | None = None
     save: bool = True
