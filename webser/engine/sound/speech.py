@@ -1,5 +1,6 @@
 """Speech detection with Silero's network. It hears the signal as it is, before any levelling."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import numpy as np
 from webser.engine.arrays import Floats
 from webser.engine.runtime.sessions import Session, open_session
 
+DETECTOR = Path(__file__).parents[1] / "assets" / "silero_vad.onnx"
+"""Silero's weights, in a graph that `tests/silero.py` has rearranged for speed."""
 FRAME = 512
 """Samples at 16 kHz per decision: 32 ms."""
 SPEECH_ABOVE = 0.5
@@ -16,7 +19,7 @@ LEAST_SPEECH_FRAMES = 10
 
 _FAINT_GAIN = 10
 _CONTEXT = 64
-_FRAMES_PER_RUN = 512
+_FRAMES_PER_RUN = 256
 # The network loses shouts and screams, which are higher than the speech that it learnt from. So
 # frames that it rejects are heard again at a lower pitch, for a while after any hint of speech.
 _LOWERED_BY = 1.75
@@ -27,7 +30,7 @@ _HINT_ABOVE, _HINT_FRAMES = 0.35, 94
 
 @cache
 def _session() -> Session:
-    return open_session(Path(__file__).parents[1] / "assets" / "silero_vad.onnx")
+    return open_session(DETECTOR)
 
 
 class _Hearing:
@@ -42,6 +45,12 @@ class _Hearing:
         )
         probabilities: Floats = found.ravel()
         return probabilities
+
+
+def _blocks(samples: Floats) -> Iterator[Floats]:
+    """So that no step copies a long clip whole."""
+    size = _FRAMES_PER_RUN * FRAME
+    return (samples[at : at + size] for at in range(0, len(samples), size))
 
 
 def _lowered(windows: Floats) -> Floats:
@@ -63,13 +72,13 @@ class SpeechDetector:
 
     def __call__(self, samples: Floats) -> Floats:
         """The probability of speech in each frame that these samples complete."""
-        held = np.concatenate([self._held, samples])
-        count = (len(held) - _CONTEXT) // FRAME
-        self._held = held[count * FRAME :]
         probabilities = [np.zeros(0, np.float32)]
-        for first in range(0, count, _FRAMES_PER_RUN):
-            windows = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + FRAME)[::FRAME]
-            probabilities.append(self._judge(windows[first : first + _FRAMES_PER_RUN]))
+        for block in _blocks(samples):
+            held = np.concatenate([self._held, block])
+            if count := (len(held) - _CONTEXT) // FRAME:
+                windows = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + FRAME)[::FRAME]
+                probabilities.append(self._judge(windows))
+            self._held = held[count * FRAME :]
         return np.concatenate(probabilities)
 
     def _judge(self, windows: Floats) -> Floats:
@@ -91,6 +100,11 @@ class SpeechDetector:
 def holds_speech(samples: Floats) -> bool:
     """Whether a clip at 16 kHz has at least a short word's worth of speech in some one second."""
     # A faint clip gets a second hearing. The gain is bounded, so that room noise stays faint.
-    gains = [1, _FAINT_GAIN] if np.abs(samples).max() < 1 / _FAINT_GAIN else [1]
-    voiced = (SpeechDetector()(samples * np.float32(gain)) > SPEECH_ABOVE for gain in gains)
-    return any(np.convolve(frames, np.ones(32)).max() >= LEAST_SPEECH_FRAMES for frames in voiced)
+    gains = [1, _FAINT_GAIN] if max(samples.max(), -samples.min()) < 1 / _FAINT_GAIN else [1]
+    return any(_has_word(samples, gain) for gain in gains)
+
+
+def _has_word(samples: Floats, gain: int) -> bool:
+    detect = SpeechDetector()
+    found = np.concatenate([detect(block * np.float32(gain)) for block in _blocks(samples)])
+    return bool(np.convolve(found > SPEECH_ABOVE, np.ones(32)).max() >= LEAST_SPEECH_FRAMES)
