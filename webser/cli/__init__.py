@@ -5,22 +5,32 @@ arguments are answered at once.
 """
 
 import sys
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from webser.cli import corpora, experiments, operations, speech
+from webser.cli import corpora, experiments, listing, operations, speech
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    invoke_without_command=True,
+    params=list(operations.serve.params),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="webser")
 @click.pass_context
-def webser(context: click.Context) -> None:
+def webser(context: click.Context, **serving: Any) -> None:
     """Speech emotion recognition. With no command, start the dashboard and its workers."""
     if context.invoked_subcommand is None:
-        context.invoke(operations.serve)
+        context.invoke(operations.serve, **serving)
+    elif given := [
+        n for n in serving if context.get_parameter_source(n) != ParameterSource.DEFAULT
+    ]:
+        raise click.UsageError(f"--{given[0]} goes with no command, or after `serve`.")
 
 
-for _module in (corpora, experiments, operations, speech):
+for _module in (corpora, experiments, listing, operations, speech):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             webser.add_command(_command)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from webser.cli.common import existing_file, set_up
+from webser.cli.common import existing_file, open_team, set_up, team_option
 from webser.engine.errors import WebserError
 from webser.engine.runtime.gpus import keep_only, usable_gpus
 
@@ -26,7 +26,7 @@ def serve(host: str, port: int, workers: bool) -> None:
         ).close()
     except OSError as error:
         raise WebserError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Try `webser serve --port N`."
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try `webser --port N`."
         ) from error
     set_up()
     from django.conf import settings
@@ -110,6 +110,26 @@ def password(username: str) -> None:
         call_command("changepassword", username)
     except CommandError as error:
         raise WebserError(str(error)) from error
+
+
+@click.command()
+@click.argument("name", default="command line")
+@click.option("--user", "username", help="Whom it acts as. By default, the team's first owner.")
+@team_option
+def token(name: str, username: str | None, team_name: str | None) -> None:
+    """Make an API token, and print it. NAME says what it is for."""
+    team = open_team(team_name)
+    from apps.teams.services import create_token
+
+    members = team.membership_set.filter(user__is_active=True).order_by("-role", "pk")
+    if not members:
+        raise WebserError(
+            f"A token acts as a member, and {team} has none. Start `webser` and make an account."
+        )
+    if not (member := (members.filter(user__username=username) if username else members).first()):
+        known = ", ".join(members.values_list("user__username", flat=True))
+        raise WebserError(f"{team} has no member “{username}”. There are: {known}.")
+    click.echo(create_token(member, name))
 
 
 @click.command()
