@@ -21,13 +21,13 @@ Layer = Annotated[int, Field(ge=1, le=32)]
 
 _WORTH_A_GPU = 12
 """Fewer layers than this are done before TensorFlow has loaded."""
-_N_FFT, _HOP = 400, 160
+N_FFT, HOP = 400, 160
 _LONGEST_FRAMES = 1_500
 
 
 def whisper_spectrum(samples: Floats) -> Floats:
     """The power spectrum that Whisper starts from: shape (frames, 201), at 100 frames a second."""
-    return power_spectrum(frames(samples, length=_N_FFT, hop=_HOP, padding="reflect")[:-1])
+    return power_spectrum(frames(samples, length=N_FFT, hop=HOP, padding="reflect")[:-1])
 
 
 def tensor_parts(layers: range) -> list[str]:

@@ -13,7 +13,7 @@ MIN_SECONDS = 0.4
 _REFERENCE_PASCALS = 2e-5
 # The quietest fifth of a clip is taken for its background. In a clip without pauses that is
 # speech, so the threshold never comes closer to the loudest frame than the last figure.
-_BACKGROUND_PERCENTILE, _OVER_BACKGROUND_DB, _LEAST_TOP_DB = 20, 4, 15
+BACKGROUND_PERCENTILE, OVER_BACKGROUND_DB, LEAST_TOP_DB = 20, 4, 15
 
 
 def require_length(samples: Floats, rate: int) -> None:
@@ -42,15 +42,20 @@ def trim(samples: Floats, *, top_db: float, hop: int, over_noise: bool = False) 
     energy = np.convolve(np.square(padded).reshape(-1, hop).sum(axis=1), np.ones(4), "valid")
     threshold = energy.max() * 10 ** (-top_db / 10)
     if over_noise:
-        noise = np.percentile(energy, _BACKGROUND_PERCENTILE) * 10 ** (_OVER_BACKGROUND_DB / 10)
-        threshold = np.clip(noise, threshold, energy.max() * 10 ** (-_LEAST_TOP_DB / 10))
+        noise = np.percentile(energy, BACKGROUND_PERCENTILE) * 10 ** (OVER_BACKGROUND_DB / 10)
+        threshold = np.clip(noise, threshold, energy.max() * 10 ** (-LEAST_TOP_DB / 10))
     loud = np.flatnonzero(energy >= threshold)
     return samples[loud[0] * hop : (loud[-1] + 1) * hop]
 
 
+def pascals(level_db: float) -> float:
+    """From dB re 20 µPa."""
+    return _REFERENCE_PASCALS * 10 ** (level_db / 20)
+
+
 def set_level(samples: Floats, *, level_db: float) -> Floats:
     """Scale to a mean intensity in dB re 20 µPa, taking one unit as one pascal, as Praat does."""
-    gain = _REFERENCE_PASCALS * 10 ** (level_db / 20) / max(rms(samples), 1e-9)
+    gain = pascals(level_db) / max(rms(samples), 1e-9)
     return samples * np.float32(gain)
 
 

@@ -10,11 +10,11 @@ from webser.engine.sound.speech import FRAME, LEAST_SPEECH_FRAMES, SPEECH_ABOVE,
 Span = tuple[int, int]
 
 # In frames of 32 ms.
-_PAUSE = 14
-_MARGIN = 5
-_LONGEST = 125
-_CUT_BETWEEN = (62, 100)
-_QUIET_BELOW = 0.35
+PAUSE = 14
+MARGIN = 5
+LONGEST = 125
+CUT_BETWEEN = (62, 100)
+QUIET_BELOW = 0.35
 
 
 class SpeechCutter:
@@ -43,13 +43,13 @@ class SpeechCutter:
         if probability > SPEECH_ABOVE:
             self._is_open, self._quiet = True, 0
         elif not self._is_open:
-            self._drop(max(0, len(self._frames) - _MARGIN))
-        elif self._quiet or probability < _QUIET_BELOW:
+            self._drop(max(0, len(self._frames) - MARGIN))
+        elif self._quiet or probability < QUIET_BELOW:
             self._quiet += 1
-        if self._quiet == _PAUSE:
+        if self._quiet == PAUSE:
             return self.finish()
-        if len(self._frames) >= _LONGEST and not self._quiet:
-            low, high = _CUT_BETWEEN
+        if len(self._frames) >= LONGEST and not self._quiet:
+            low, high = CUT_BETWEEN
             loudness = np.convolve([energy for _, energy in self._frames], np.ones(3), "same")
             return self._close(low + int(loudness[low:high].argmin()))
         return []
@@ -57,7 +57,7 @@ class SpeechCutter:
     def finish(self) -> list[Span]:
         if not self._is_open:
             return []
-        length = len(self._frames) - max(0, self._quiet - _MARGIN)
+        length = len(self._frames) - max(0, self._quiet - MARGIN)
         self._is_open, self._quiet = False, 0
         return self._close(length)
 
@@ -93,4 +93,4 @@ def speech_segments(samples: Floats) -> list[Floats]:
 
 def even_segments(samples: Floats) -> list[Floats]:
     """Equal parts of a sound, none longer than a segment of speech."""
-    return np.array_split(samples, -(-len(samples) // (_LONGEST * FRAME)))
+    return np.array_split(samples, -(-len(samples) // (LONGEST * FRAME)))

@@ -22,13 +22,13 @@ def frames(
 
 
 @cache
-def _hann(length: int) -> Floats:
+def hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
 
 
 def power_spectrum(framed: Floats, *, n_fft: int | None = None) -> Floats:
     """The power of each Hann-windowed frame, of shape (frames, n_fft / 2 + 1)."""
-    spectrum = np.fft.rfft(framed * _hann(framed.shape[1]), n_fft)
+    spectrum = np.fft.rfft(framed * hann(framed.shape[1]), n_fft)
     power: Floats = np.square(spectrum.real) + np.square(spectrum.imag)
     return power
 

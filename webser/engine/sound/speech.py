@@ -18,14 +18,14 @@ LEAST_SPEECH_FRAMES = 10
 """Noise that fools the network does so for a few frames, and the shortest word lasts longer."""
 
 _FAINT_GAIN = 10
-_CONTEXT = 64
+CONTEXT = 64
 _FRAMES_PER_RUN = 256
 # The network loses shouts and screams, which are higher than the speech that it learnt from. So
 # frames that it rejects are heard again at a lower pitch, for a while after any hint of speech.
 _LOWERED_BY = 1.75
-_LOWERED_ABOVE = 0.8
-_AUDIBLE_RMS = 10 ** (-55 / 20)
-_HINT_ABOVE, _HINT_FRAMES = 0.35, 94
+LOWERED_ABOVE = 0.8
+AUDIBLE_RMS = 10 ** (-55 / 20)
+HINT_ABOVE, HINT_FRAMES = 0.35, 94
 
 
 @cache
@@ -53,7 +53,7 @@ def _blocks(samples: Floats) -> Iterator[Floats]:
     return (samples[at : at + size] for at in range(0, len(samples), size))
 
 
-def _lowered(windows: Floats) -> Floats:
+def lowered(windows: Floats) -> Floats:
     """The end of each window, stretched to fill it."""
     length = windows.shape[1]
     at = length - 1 - np.arange(length)[::-1] / _LOWERED_BY
@@ -66,17 +66,17 @@ class SpeechDetector:
     """Follows one stream. How the stream is chunked makes no difference to the result."""
 
     def __init__(self) -> None:
-        self._held: Floats = np.zeros(_CONTEXT, np.float32)
+        self._held: Floats = np.zeros(CONTEXT, np.float32)
         self._hear, self._hear_lowered = _Hearing(), _Hearing()
-        self._since_hint = _HINT_FRAMES
+        self._since_hint = HINT_FRAMES
 
     def __call__(self, samples: Floats) -> Floats:
         """The probability of speech in each frame that these samples complete."""
         probabilities = [np.zeros(0, np.float32)]
         for block in _blocks(samples):
             held = np.concatenate([self._held, block])
-            if count := (len(held) - _CONTEXT) // FRAME:
-                windows = np.lib.stride_tricks.sliding_window_view(held, _CONTEXT + FRAME)[::FRAME]
+            if count := (len(held) - CONTEXT) // FRAME:
+                windows = np.lib.stride_tricks.sliding_window_view(held, CONTEXT + FRAME)[::FRAME]
                 probabilities.append(self._judge(windows))
             self._held = held[count * FRAME :]
         return np.concatenate(probabilities)
@@ -85,15 +85,15 @@ class SpeechDetector:
         windows = windows - windows.mean(1, keepdims=True)  # A constant offset is no sound.
         found = self._hear(windows)
         frames = np.arange(len(found))
-        hints = np.where(found > _HINT_ABOVE, frames, -1 - self._since_hint)
+        hints = np.where(found > HINT_ABOVE, frames, -1 - self._since_hint)
         since_hint = frames - np.maximum.accumulate(hints)
         self._since_hint = since_hint[-1]
         doubted = (
-            (found <= SPEECH_ABOVE) & (since_hint < _HINT_FRAMES) & (windows.std(1) > _AUDIBLE_RMS)
+            (found <= SPEECH_ABOVE) & (since_hint < HINT_FRAMES) & (windows.std(1) > AUDIBLE_RMS)
         )
         if doubted.any():
-            again = self._hear_lowered(_lowered(windows[doubted]))
-            found[doubted] = np.where(again > _LOWERED_ABOVE, again, found[doubted])
+            again = self._hear_lowered(lowered(windows[doubted]))
+            found[doubted] = np.where(again > LOWERED_ABOVE, again, found[doubted])
         return found
 
 
