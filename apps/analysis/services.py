@@ -26,9 +26,8 @@ from webser.engine.errors import WebserError
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.pcm import from_pcm16
 from webser.engine.text import tidy
-from webser.engine.timeline import stream
-from webser.engine.timeline.exports import FORMS
-from webser.engine.timeline.recording import time_shares
+from webser.engine.timeline import exports, stream
+from webser.engine.timeline.summary import Analysis, time_shares
 
 _PLACE = {"start", "end", "channel"}
 """The fields of a segment that have columns of their own."""
@@ -121,7 +120,8 @@ def summarise(recording: Recording) -> None:
 
 
 def export(recording: Recording, form: str) -> str:
-    return FORMS[form][2](segments_of(recording), recording.seconds)
+    analysis = Analysis(recording.seconds, recording.labels, segments_of(recording))
+    return exports.write(form, analysis, file=recording.name, model=recording.model_name)
 
 
 def correct(segment: Segment, label: str) -> None:

@@ -55,7 +55,7 @@ def recording(request: TeamRequest, pk: int) -> HttpResponse:
     context = {
         "recording": recording,
         "has_sound": recording.sound_path.exists(),
-        "forms": [(extension, title) for extension, (title, _, _) in FORMS.items()],
+        "forms": [(extension, form.title) for extension, form in FORMS.items()],
         "labels": ordered([*EMOTIONS, *recording.labels]),
         "corpora": request.team.corpus_set.values_list("name", flat=True),
     }
@@ -104,7 +104,9 @@ def export(request: TeamRequest, pk: int, form: str) -> HttpResponse:
     recording = owned(request.team, Recording, pk)
     if form not in FORMS:
         raise Http404
-    return text_download(services.export(recording, form), f"{recording}.{form}", FORMS[form][1])
+    return text_download(
+        services.export(recording, form), f"{recording}.{form}", FORMS[form].media_type
+    )
 
 
 @member_post

@@ -2,14 +2,14 @@
 
 import { byId, element } from "./dom.js";
 
-const meanings = new Map(JSON.parse(byId("meanings").textContent));
+const values = new Map(Object.entries(JSON.parse(byId("values").textContent)));
 const field = byId("id_emotion");
 
 function listLabels() {
-  const rows = (meanings.get(field.value) ?? []).map(([label, meaning]) => {
+  const rows = (values.get(field.value) ?? []).map((label) => {
     const means = element("input", {
       name: "means",
-      value: meaning,
+      value: label,
       maxLength: 100,
       ariaLabel: `What ${label} means`,
     });
@@ -27,7 +27,3 @@ function listLabels() {
 
 field.addEventListener("change", listLabels);
 listLabels();
-
-byId("layout").addEventListener("change", ({ target }) => {
-  if (target.name !== "name") byId("stale")?.removeAttribute("hidden");
-});

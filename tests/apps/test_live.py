@@ -15,7 +15,8 @@ from apps.teams.models import Role, Team
 from tests import sounds
 from webser.asgi import application
 from webser.engine.sound.pcm import to_pcm16
-from webser.engine.timeline.recording import analyze, time_shares
+from webser.engine.timeline.recording import analyze
+from webser.engine.timeline.summary import time_shares
 
 START = {"type": "start", "rate": 16_000}
 

@@ -12,9 +12,10 @@ from tests import needs, sounds
 from webser.engine.errors import AudioError
 from webser.engine.sound.audio import read_audio, resample
 from webser.engine.sound.effects import speech_part
-from webser.engine.timeline.exports import FORMS
-from webser.engine.timeline.recording import analyze, time_shares
+from webser.engine.timeline.exports import write
+from webser.engine.timeline.recording import analyze
 from webser.engine.timeline.stream import Segment, Timeline
+from webser.engine.timeline.summary import Analysis, time_shares
 
 
 def cut(samples, rate=16_000, sizes=(10**9,), **options):
@@ -108,10 +109,11 @@ def test_silence_and_hum_have_no_segments():
 def test_fixed_frames_follow_emorec2s_silence_rule():
     loud, faint = sounds.hum(seconds=1), sounds.hum(seconds=1) * np.float32(0.3)
     assert np.abs(faint).max() < 0.1 < np.abs(loud).max()
-    utterances, _ = cut(np.concatenate([loud, faint, loud]), frame_seconds=1)
-    assert [(first, len(data) // 4) for first, data in utterances] == [
-        (0, 16_000),
-        (32_000, 16_000),
+    frames = Timeline(16_000, frame_seconds=1).feed(np.concatenate([loud, faint, loud]))
+    assert [(frame.first, frame.silent) for frame in frames] == [
+        (0, False),
+        (16_000, True),
+        (32_000, False),
     ]
 
 
@@ -138,6 +140,7 @@ SEGMENTS = [
         start=0.5,
         end=2.0,
         channel=0,
+        speaker="left",
         emotion="=1+1",
         probabilities={"=1+1": 0.75, '<b>"x"': 0.25},
         unsure=False,
@@ -146,6 +149,7 @@ SEGMENTS = [
         start=3_601.25,
         end=3_602.0,
         channel=1,
+        speaker="right",
         emotion='<b>"x"',
         probabilities={"=1+1": 0.5, '<b>"x"': 0.5},
         unsure=True,
@@ -154,22 +158,25 @@ SEGMENTS = [
 
 
 def written(form):
-    return FORMS[form][2](SEGMENTS, 3_700.0)
+    return write(
+        form,
+        Analysis(3_700.0, list(SEGMENTS[0].probabilities), SEGMENTS),
+        file="a b.wav",
+        model="m",
+    )
 
 
 def test_exports_keep_times_and_keep_labels_as_text():
     assert json.loads(written("json"))["segments"][1]["probabilities"] == SEGMENTS[1].probabilities
-    assert list(csv.reader(io.StringIO(written("csv"))))[1] == [
+    row = next(csv.DictReader(io.StringIO(written("csv"))))
+    assert (row["start"], row["end"], row["emotion"], row["p_1_1"]) == (
         "0.5",
         "2.0",
-        "0",
         "'=1+1",
-        "0",
         "0.75",
-        "0.25",
-    ]
-    assert '01:00:01.250 --> 01:00:02.000\nchannel 1: &lt;b&gt;"x" (unsure)\n' in written("vtt")
-    assert written("txt").splitlines()[0] == "0.500\t2.000\tchannel 0: =1+1"
+    )
+    assert '01:00:01.250 --> 01:00:02.000\n<v right>&lt;b&gt;"x" (unsure)\n' in written("vtt")
+    assert written("txt").splitlines()[0] == "0.500\t2.000\tleft: =1+1"
 
 
 def test_praat_opens_the_textgrid(tmp_path):

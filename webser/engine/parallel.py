@@ -27,6 +27,11 @@ def in_worker_thread() -> bool:
     return threading.current_thread().name.startswith(THREAD_NAME)
 
 
+def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+    """`thread_map`, unless the other cores already have work of their own."""
+    return map(function, items) if in_worker_thread() else thread_map(function, items)
+
+
 def thread_map(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead."""
     workers, waiting = core_count(), iter(items)

@@ -13,8 +13,8 @@ from apps.registry.models import Model
 from apps.teams.models import Membership
 from webser.disk import require_room
 from webser.engine.sound.audio import SPEECH_RATE
-from webser.engine.timeline.recording import time_shares
 from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
+from webser.engine.timeline.summary import time_shares
 
 
 def resumable(membership: Membership, start: Start) -> Recording | None:

@@ -14,7 +14,7 @@ from webser.engine.corpora.records import Entry, Limits, Skipped
 from webser.engine.errors import AudioError
 from webser.engine.parallel import thread_map
 from webser.engine.progress import Progress, silent
-from webser.engine.sound.audio import decode, longest_held, open_audio, to_mono
+from webser.engine.sound.audio import decode, longest_held, open_audio
 from webser.engine.sound.conditioning import require_length
 from webser.engine.sound.pcm import to_wav
 from webser.engine.storage import atomic
@@ -111,7 +111,7 @@ def _ingest_stretches(
                 held, held_from = held[unwanted:], held_from + unwanted
                 if held_from + len(held) >= last or (block := next(stream.blocks, None)) is None:
                     break
-                held = np.concatenate([held, to_mono(block)])
+                held = np.concatenate([held, block])
             samples = held[: last - held_from]
             try:
                 if len(samples) > longest * rate:

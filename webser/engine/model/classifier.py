@@ -63,7 +63,11 @@ class Classifier:
 
     def answer(self, pieces: Sequence[Floats]) -> Answer:
         """For speech at 16 kHz that has already been cut: one segment, or all those of a clip."""
-        outputs = self.outputs(Rows.of_clips(self.pipeline, [pieces]))
+        return self.answer_for(Rows.of_clips(self.pipeline, [pieces]))
+
+    def answer_for(self, rows: Rows) -> Answer:
+        """For one clip whose features have already been taken."""
+        outputs = self.outputs(rows)
         first = {name: values[0] for name, values in outputs.items()}
         return Answer.of(first, self.labels, self.manifest.unsure_below)
 

@@ -36,6 +36,11 @@ def trim(samples: Floats, *, top_db: float, hop: int, over_noise: bool = False) 
     Without `over_noise` it equals `librosa.effects.trim` with frames of four hops. It is written out
     because importing librosa would cost the default model more than a second at every start.
     """
+    return samples[loud_part(samples, top_db=top_db, hop=hop, over_noise=over_noise)]
+
+
+def loud_part(samples: Floats, *, top_db: float, hop: int, over_noise: bool = False) -> slice:
+    """What `trim` keeps."""
     hops = 1 + len(samples) // hop
     padded = np.zeros((hops + 3) * hop)
     padded[2 * hop : 2 * hop + len(samples)] = samples
@@ -45,7 +50,7 @@ def trim(samples: Floats, *, top_db: float, hop: int, over_noise: bool = False) 
         noise = np.percentile(energy, BACKGROUND_PERCENTILE) * 10 ** (OVER_BACKGROUND_DB / 10)
         threshold = np.clip(noise, threshold, energy.max() * 10 ** (-LEAST_TOP_DB / 10))
     loud = np.flatnonzero(energy >= threshold)
-    return samples[loud[0] * hop : (loud[-1] + 1) * hop]
+    return slice(loud[0] * hop, (loud[-1] + 1) * hop)
 
 
 def pascals(level_db: float) -> float:

@@ -1,5 +1,7 @@
 """Cutting speech into segments of at most a few seconds. Positions are samples at 16 kHz."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from webser.engine.arrays import Floats
@@ -16,26 +18,23 @@ LONGEST = 125
 CUT_BETWEEN = (62, 100)
 QUIET_BELOW = 0.35
 
+Frame = tuple[float, float]
+"""The probability of speech in 32 ms, and their energy."""
 
-class SpeechCutter:
+
+class Cutting:
     """Cuts at pauses, and cuts speech that runs on for 4 s at its quietest moment."""
 
-    def __init__(self) -> None:
-        self._detect = SpeechDetector()
-        self._unframed: Floats = np.zeros(0, np.float32)
-        self._frames: list[tuple[float, float]] = []
-        """The speech probability and the energy of every frame from `_first` on."""
-        self._first = 0
+    def __init__(self, first: int = 0) -> None:
+        """`first` is the number of the frame that it starts at."""
+        self._frames: list[Frame] = []
+        """Every frame from `_first` on."""
+        self._first = first
         self._is_open = False
         self._quiet = 0
 
-    def feed(self, samples: Floats) -> list[Span]:
-        probabilities = self._detect(samples)
-        framed, self._unframed = np.split(
-            np.append(self._unframed, samples), [len(probabilities) * FRAME]
-        )
-        energies = framed.reshape(-1, FRAME).var(1)
-        frames = zip(probabilities.tolist(), energies.tolist(), strict=True)
+    def take(self, frames: Iterable[Frame]) -> list[Span]:
+        """The segments that these frames close."""
         return [span for frame in frames for span in self._step(*frame)]
 
     def _step(self, probability: float, energy: float) -> list[Span]:
@@ -83,6 +82,23 @@ class SpeechCutter:
     @property
     def needs_from(self) -> int:
         return self._first * FRAME
+
+
+class SpeechCutter(Cutting):
+    """Finds the speech in a stream, and cuts it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._detect = SpeechDetector()
+        self._unframed: Floats = np.zeros(0, np.float32)
+
+    def feed(self, samples: Floats) -> list[Span]:
+        probabilities = self._detect(samples)
+        framed, self._unframed = np.split(
+            np.append(self._unframed, samples), [len(probabilities) * FRAME]
+        )
+        energies = framed.reshape(-1, FRAME).var(1)
+        return self.take(zip(probabilities.tolist(), energies.tolist(), strict=True))
 
 
 def speech_segments(samples: Floats) -> list[Floats]:

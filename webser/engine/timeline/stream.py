@@ -1,6 +1,8 @@
 """The one `Timeline` that the microphone and files both feed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import soxr
@@ -11,12 +13,15 @@ from webser.engine.model.answer import Answer
 from webser.engine.model.classifier import Classifier
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.segments import Span, SpeechCutter
-from webser.engine.timeline.cutters import Cutter, FrameCutter
+from webser.engine.sound.voice import Voice
+from webser.engine.timeline.cutters import Cutter, FrameCutter, is_silent
 
 FRAME_SECONDS = (0.5, 10)
 """The least and greatest length of a fixed frame."""
 PEAKS_PER_SECOND = 50
+FIRST_SPEAKER = "Speaker 1"
 
+_SILENCE = Answer(emotion="silent", probabilities={}, unsure=False)
 _PEAK_HOP = SPEECH_RATE // PEAKS_PER_SECOND
 
 
@@ -25,12 +30,52 @@ def check_frame(seconds: float | None) -> None:
         raise AudioError("A frame must last from {:g} to {:g} seconds.".format(*FRAME_SECONDS))
 
 
+def lane_name(channel: int, tracks: Mapping[int, int]) -> str:
+    """What a lane is called among several. `tracks` gives the channels of each, by its number."""
+    for number, width in tracks.items():
+        if channel < width:
+            side = ("left", "right")[channel] if width == 2 else f"channel {channel + 1}"
+            if len(tracks) == 1:
+                return side
+            return f"track {number + 1}" + (f" {side}" if channel else "")
+        channel -= width
+    raise ValueError("The file has no such channel.")
+
+
 class Segment(Answer):
-    """An answer, and the seconds and channel that it is about."""
+    """An answer, and the seconds, channel and speaker that it is about."""
 
     start: float
     end: float
     channel: int
+    speaker: str = FIRST_SPEAKER
+    model_emotion: str | None = None
+    """What the model said, where `emotion` is a user's own label. Otherwise null."""
+    voice: Voice | None = None
+    """Null unless the voice was measured."""
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether it is a fixed frame that was too faint to classify."""
+        return not self.probabilities
+
+    @property
+    def caption(self) -> str:
+        if self.model_emotion in (None, self.emotion):
+            return super().caption
+        return f"{self.emotion} (model: {self.model_emotion})"
+
+    def in_order(self, labels: Sequence[str]) -> Self:
+        return self if self.is_silent else super().in_order(labels)
+
+    def corrected(self, label: str) -> Self:
+        """With a user's label in place of the model's."""
+        changes = {"emotion": label, "unsure": False, "model_emotion": self.emotion}
+        return self.model_copy(update=changes)
 
 
 @dataclass(frozen=True)
@@ -43,28 +88,45 @@ class Utterance:
     first: int
     channel: int
     samples: Floats
+    speaker: str = FIRST_SPEAKER
+    silent: bool = False
+
+    @property
+    def span(self) -> Span:
+        return self.first, self.first + len(self.samples)
 
     def classify(self, classifier: Classifier) -> Segment:
-        start, end = self.first / SPEECH_RATE, (self.first + len(self.samples)) / SPEECH_RATE
+        return self.answered(_SILENCE if self.silent else classifier.answer([self.samples]))
+
+    def answered(self, answer: Answer) -> Segment:
+        start, end = (position / SPEECH_RATE for position in self.span)
         return Segment(
-            start=start,
-            end=end,
-            channel=self.channel,
-            **classifier.answer([self.samples]).model_dump(),
+            start=start, end=end, channel=self.channel, speaker=self.speaker, **answer.model_dump()
         )
 
 
 class Timeline:
     """Cuts one mono stream into utterances, in flat memory. Chunking does not change them."""
 
-    def __init__(self, rate: int, *, channel: int = 0, frame_seconds: float | None = None) -> None:
+    def __init__(
+        self,
+        rate: int,
+        *,
+        channel: int = 0,
+        speaker: str = FIRST_SPEAKER,
+        frame_seconds: float | None = None,
+        cutter: SpeechCutter | None = None,
+    ) -> None:
         """Segments follow the speech, unless `frame_seconds` asks for EmoRec2's fixed frames."""
         check_frame(frame_seconds)
+        self._in_frames = frame_seconds is not None
         self._cutter: Cutter = (
-            FrameCutter(round(frame_seconds * SPEECH_RATE)) if frame_seconds else SpeechCutter()
+            FrameCutter(round(frame_seconds * SPEECH_RATE))
+            if frame_seconds
+            else cutter or SpeechCutter()
         )
         self._resampler = None if rate == SPEECH_RATE else soxr.ResampleStream(rate, SPEECH_RATE, 1)
-        self._channel = channel
+        self._channel, self._speaker = channel, speaker
         self._held: Floats = np.zeros(0, np.float32)
         self._held_from = 0
         self._unpeaked = self._held
@@ -102,7 +164,9 @@ class Timeline:
 
     def _cut(self, span: Span) -> Utterance:
         first, last = (position - self._held_from for position in span)
-        return Utterance(span[0], self._channel, self._held[first:last].copy())
+        samples = self._held[first:last].copy()
+        silent = self._in_frames and is_silent(samples)
+        return Utterance(span[0], self._channel, samples, self._speaker, silent)
 
     def _outline(self, samples: Floats) -> None:
         joined = np.concatenate([self._unpeaked, samples])
