@@ -71,11 +71,16 @@ def choose_files(page, paths, *, folder=False):
     page.locator("form[data-ready] input[type=file]").nth(int(folder)).set_input_files(paths)
 
 
-def upload_corpus(page, path, name):
+def preview_corpus(page, path, name):
     page.goto("/t/1/corpora/new/")
     choose_files(page, path, folder=path.is_dir())
     page.get_by_label("Name").fill(name)
-    page.get_by_role("button", name="Upload and import").click()
+    page.get_by_role("button", name="Upload and preview").click()
+
+
+def upload_corpus(page, path, name):
+    preview_corpus(page, path, name)
+    page.get_by_role("button", name="Import", exact=True).click(timeout=120_000)
 
 
 def train(page, recipe, *, cpu_preset=False, **settings):

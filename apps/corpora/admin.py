@@ -10,6 +10,7 @@ from django.urls import path, reverse
 from django.utils.html import format_html
 
 from apps.corpora import services
+from apps.corpora.forms import DetailsForm
 from apps.corpora.models import Clip, Corpus
 from apps.corpora.views import clip_sound
 from apps.teams.admin import MadeElsewhere
@@ -21,7 +22,11 @@ class Corpora(MadeElsewhere):
     list_filter = ("team", "layout")
     search_fields = ("name", "source")
     fields = ("name", "team", "layout", "licence", "language", "source")
-    readonly_fields = ("name", "team", "layout")
+    readonly_fields = ("team", "layout")
+    form = DetailsForm
+
+    def save_model(self, request: HttpRequest, corpus: Corpus, form: Any, change: bool) -> None:
+        services.describe(Corpus.objects.get(pk=corpus.pk), **form.cleaned_data)
 
     def delete_model(self, request: HttpRequest, corpus: Corpus) -> None:
         services.delete_corpus(corpus)
@@ -31,7 +36,7 @@ class Corpora(MadeElsewhere):
             services.delete_corpus(corpus)
 
 
-def _by_corpus(clips: QuerySet[Clip], change: Callable[..., None], *arguments: Any) -> None:
+def _by_corpus(clips: QuerySet[Clip], change: Callable[..., object], *arguments: Any) -> None:
     for corpus in list(Corpus.objects.filter(clip__in=clips).distinct()):
         change(corpus, clips, *arguments)
 
@@ -41,8 +46,8 @@ class Clips(MadeElsewhere):
     list_display = ("name", "corpus", "emotion", "speaker", "excluded", "listen")
     list_filter = ("corpus", "emotion", ("flag", admin.EmptyFieldListFilter), "excluded")
     search_fields = ("name", "speaker")
-    fields = ("name", "corpus", "speaker", "seconds", "listen", "emotion")
-    readonly_fields = fields[:-1]
+    fields = ("name", "corpus", "seconds", "listen", "speaker", "emotion")
+    readonly_fields = fields[:-2]
     actions = ("leave_out", "bring_back")
 
     def get_urls(self) -> list[Any]:
@@ -62,14 +67,23 @@ class Clips(MadeElsewhere):
 
     @admin.action(description="Exclude from training and tests", permissions=["change"])
     def leave_out(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        _by_corpus(clips, services.set_excluded, True)
+        self._exclude(request, clips, True)
 
     @admin.action(description="Include again", permissions=["change"])
     def bring_back(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        _by_corpus(clips, services.set_excluded, False)
+        self._exclude(request, clips, False)
+
+    def _exclude(self, request: HttpRequest, clips: QuerySet[Clip], excluded: bool) -> None:
+        count = clips.count()
+        _by_corpus(clips, services.set_excluded, excluded)
+        self.message_user(request, f"Clips {'excluded' if excluded else 'included'}: {count:,}.")
 
     def save_model(self, request: HttpRequest, clip: Clip, form: Any, change: bool) -> None:
-        services.relabel(clip.corpus, Clip.objects.filter(pk=clip.pk), clip.emotion)
+        this = Clip.objects.filter(pk=clip.pk)
+        if "emotion" in form.changed_data:
+            services.relabel(clip.corpus, this, clip.emotion)
+        if "speaker" in form.changed_data:
+            services.set_speaker(clip.corpus, this, clip.speaker)
 
     def delete_model(self, request: HttpRequest, clip: Clip) -> None:
         self.delete_queryset(request, Clip.objects.filter(pk=clip.pk))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, F
 
+from apps.corpora import raters
 from apps.corpora.models import Corpus
 from apps.corpora.state import state_of
 from webser.engine.corpora.splits import PARTS
@@ -19,6 +20,7 @@ FLAGS = {
     "clipped": "Clipped",
     "short": "Very short: under 0.7 s",
 }
+UNLABELLED = "no emotion"
 _IMBALANCE = 3
 _CHARTED_SPEAKERS = 100
 
@@ -41,7 +43,7 @@ def _warnings(emotions: Counter[str], by_speaker: Counter[tuple[str, str]]) -> l
         warnings.append(
             f"{unnamed:,} clips name no speaker, so scores will say that speakers may be shared."
         )
-    if speaker_predicts_label(named):
+    if speaker_predicts_label(Counter({key: n for key, n in named.items() if key[1]})):
         warnings.append(
             "Each speaker has nearly one emotion only, so a random split would measure the speaker."
         )
@@ -55,12 +57,28 @@ def _warnings(emotions: Counter[str], by_speaker: Counter[tuple[str, str]]) -> l
     return warnings
 
 
+def _split_warnings(by_part: Counter[tuple[str, str]]) -> list[str]:
+    """From the count of clips by part and speaker."""
+    warnings = []
+    speakers = {part: {who for p, who in by_part if p == part and who} for part in PARTS}
+    if shared := speakers["test"] & (speakers["train"] | speakers["dev"]):
+        warnings.append(
+            f"The official split tests {len(shared):,} of the speakers that it trains on, so its "
+            "scores are not those of unseen speakers."
+        )
+    outside = sum(count for (part, _), count in by_part.items() if not part)
+    if 0 < outside < by_part.total():
+        warnings.append(f"{outside:,} clips are in no part of the official split.")
+    return warnings
+
+
 def refresh(corpus: Corpus) -> None:
     """Recount after any change. Excluded clips count for nothing."""
     _flag_clips(corpus)
-    rows = list(
-        corpus.clip_set.filter(excluded=False).values_list("speaker", "emotion", "seconds", "flag")
-    )
+    used = corpus.clip_set.filter(excluded=False)
+    rows = list(used.values_list("speaker", "emotion", "seconds", "flag"))
+    by_part = Counter(used.values_list("split", "speaker"))
+    parts = Counter(part for part, _ in by_part.elements())
     by_speaker = Counter((speaker, emotion) for speaker, emotion, _, _ in rows)
     emotions = Counter(emotion for _, emotion, _, _ in rows if emotion)
     speakers = Counter(speaker for speaker, _, _, _ in rows)
@@ -75,18 +93,18 @@ def refresh(corpus: Corpus) -> None:
         "emotions": [[name, emotions[name]] for name in ordered(emotions)],
         "charted_speakers": charted,
         "by_speaker": [
-            [name, [by_speaker[who, name] for who in charted]] for name in ordered(emotions)
+            [name or UNLABELLED, [by_speaker[who, name] for who in charted]]
+            for name in ordered(emotion for _, emotion in by_speaker)
         ],
         "durations": {"counts": counts.tolist(), "edges": edges.tolist()},
         "flags": sorted(Counter(flag for *_, flag in rows if flag).items()),
         "excluded": corpus.clip_set.filter(excluded=True).count(),
+        "unnamed": speakers[""],
         "skipped": corpus.skippedfile_set.count(),
-        "warnings": _warnings(emotions, by_speaker),
+        "warnings": [*_warnings(emotions, by_speaker), *_split_warnings(by_part)],
+        "splits": [[part, parts[part]] for part in PARTS if parts[part]],
+        "ratings": raters.ratings_summary(used),
+        "votes": raters.votes_summary(used),
     }
-    used = corpus.clip_set.filter(excluded=False)
-    parts = Counter(used.values_list("split", flat=True))
-    rated = Counter(name for ratings in used.values_list("ratings", flat=True) for name in ratings)
-    summary["splits"] = [[part, parts[part]] for part in PARTS if parts[part]]
-    summary["ratings"] = [{"name": name, "clips": rated[name]} for name in sorted(rated)]
     corpus.summary, corpus.state = summary, state_of(corpus.clip_set.all())
     corpus.save(update_fields=["summary", "state"])

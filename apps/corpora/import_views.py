@@ -1,14 +1,19 @@
-"""Getting a corpus in."""
+"""Getting a corpus in, and saying where its labels are, before that and after."""
 
+from typing import Any
+
+from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from apps.corpora import services
 from apps.corpora.forms import ImportForm, LayoutForm
+from apps.corpora.models import Corpus
+from apps.corpora.previews import preview
+from apps.corpora.rereading import Rereading
 from apps.jobs.models import Job, State
-from apps.jobs.services import retry
 from apps.teams.access import TeamRequest, member_get_or_post, member_post, owned
-from apps.ui.forms import cleaned, posted
+from apps.ui.forms import cleaned, errors_on, posted
 from apps.uploads import services as uploads
 from webser.engine.corpora.records import Choices
 from webser.engine.emotions import EMOTIONS
@@ -25,13 +30,8 @@ def new(request: TeamRequest) -> HttpResponse:
     values = cleaned(ImportForm(request.POST))
     upload = uploads.mine(request.membership, values.pop("upload"))
     choices = Choices(plain=values.pop("plain"))
-    return JsonResponse(
-        {
-            "next": services.start_import(
-                request.team, upload, choices=choices, **values
-            ).get_absolute_url()
-        }
-    )
+    job = services.start_import(request.team, upload, choices=choices, preview=True, **values)
+    return JsonResponse({"next": job.get_absolute_url()})
 
 
 @member_post
@@ -39,23 +39,34 @@ def fetch_ravdess(request: TeamRequest) -> HttpResponse:
     return redirect(services.start_import(request.team, None, name="ravdess"))
 
 
+def _page(request: TeamRequest, form: LayoutForm, **context: Any) -> HttpResponse:
+    return render(request, "corpora/layout.html", {"form": form, "emotions": EMOTIONS, **context})
+
+
 @member_get_or_post
 def layout(request: TeamRequest, pk: int) -> HttpResponse:
-    """The preview in which the user says where the labels are."""
+    """The preview of an import."""
     job = owned(request.team, Job.objects.filter(kind="import"), pk)
-    if job.state != State.ASKING:
+    if not (job.state == State.ASKING or job.can_retry) or "guess" not in job.result:
         return redirect(job)
-    values = dict(job.result["values"])
-    form = LayoutForm(posted(request), values, job.result["guess"])
+    form = LayoutForm(posted(request), job.result)
+    name = request.POST.get("name", job.payload["name"])
     if form.is_valid():
-        pairs = zip(request.POST.getlist("label"), request.POST.getlist("means"), strict=False)
-        labels = {
-            label: means for label, means in pairs if label != means and "\0" not in label + means
-        }
-        retry(job, choices={"fields": form.cleaned_data, "labels": labels})
-        return redirect(job)
-    return render(
-        request,
-        "corpora/layout.html",
-        {"job": job, "form": form, "values": values, "emotions": EMOTIONS},
-    )
+        with errors_on(form):
+            services.answer_import(job, form.choices(), name=name, preview="check" in request.POST)
+            return redirect(job)
+    return _page(request, form, job=job, name=name, outcome=job.result.get("outcome"))
+
+
+@member_get_or_post
+def reread(request: TeamRequest, pk: int) -> HttpResponse:
+    corpus = owned(request.team, Corpus, pk)
+    rereading = Rereading(corpus)
+    form = LayoutForm(posted(request), preview(rereading.reading), imported=True)
+    if form.is_valid():
+        with errors_on(form):
+            rereading.change(form.choices())
+            if "check" not in request.POST:
+                messages.success(request, f"Clips that changed: {rereading.save():,}.")
+                return redirect(corpus)
+    return _page(request, form, corpus=corpus, outcome=None if form.errors else rereading.outcome())

@@ -12,9 +12,10 @@ from webser.engine.corpora.public import PUBLIC_KEYS
 class Corpus(TeamOwned):
     name = models.CharField(max_length=100)
     layout = models.CharField(max_length=20)
-    licence = models.CharField(max_length=200, blank=True)
-    language = models.CharField(max_length=100, blank=True)
-    source = models.CharField(max_length=300, blank=True)
+    choices = models.JSONField(default=dict, help_text="How its labels were last read.")
+    licence = models.CharField(max_length=1000, blank=True)
+    language = models.CharField(max_length=1000, blank=True)
+    source = models.CharField(max_length=1000, blank=True)
     summary = models.JSONField(
         default=dict, help_text="Counts and health, renewed at every change."
     )
@@ -49,6 +50,20 @@ class Clip(models.Model):
     ratings = models.JSONField(
         default=dict, blank=True, help_text="By name, the mean over its raters."
     )
+    judgements = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="For each rating that several raters gave, their values.",
+    )
+    votes = models.JSONField(
+        default=dict, blank=True, help_text="How many listeners heard each emotion."
+    )
+    rows = models.JSONField(
+        default=list, blank=True, help_text="What its sheets said, so that it can be labelled anew."
+    )
+    origin = models.CharField(
+        max_length=20, blank=True, help_text="The public corpus that it is from, if any."
+    )
     split = models.CharField(
         max_length=5, blank=True, help_text="Its part in the official split: train, dev or test."
     )
@@ -72,6 +87,11 @@ class Clip(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def file(self) -> str:
+        """Its name without the times of a stretch."""
+        return self.name.rpartition(" [")[0] if self.name.endswith(" s]") else self.name
 
     @property
     def path(self) -> Path:

@@ -1,14 +1,17 @@
 """Looking through a corpus and correcting it."""
 
+from copy import copy
+
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.corpora import services
-from apps.corpora.forms import TermsForm
+from apps.corpora.forms import DetailsForm
 from apps.corpora.health import FLAGS
 from apps.corpora.models import Clip, Corpus
+from apps.corpora.previews import understood
 from apps.jobs.models import ACTIVE, State
 from apps.teams.access import (
     TeamRequest,
@@ -20,13 +23,20 @@ from apps.teams.access import (
 )
 from apps.teams.models import Role
 from apps.ui.downloads import ranged
-from apps.ui.forms import cleaned
+from apps.ui.forms import cleaned, numbers
 from apps.ui.paging import page_of
 from apps.ui.palette import colours
+from webser.engine.corpora.records import Choices
 from webser.engine.emotions import EMOTIONS, ordered
+from webser.engine.errors import CorpusError
 from webser.engine.sound.audio import decode, read_audio
 from webser.engine.sound.pcm import to_wav
 from webser.engine.sound.pictures import clip_pictures
+
+_NOT_FLAGS: dict[str, dict[str, object]] = {
+    "excluded": {"excluded": True},
+    "unnamed": {"speaker": ""},
+}
 
 
 @viewer_get
@@ -40,10 +50,12 @@ def corpora(request: TeamRequest) -> HttpResponse:
 def _filtered(corpus: Corpus, request: TeamRequest) -> QuerySet[Clip]:
     query = request.GET
     clips = corpus.clip_set.filter(
-        **{key: query[key] for key in ("emotion", "speaker") if query.get(key)}
+        **{key: query[key] for key in ("emotion", "split") if query.get(key)}
     )
+    if speaker := query.get("speaker"):
+        clips = clips.filter(speaker__in=services.spellings_of(corpus, speaker))
     if flag := query.get("flag"):
-        clips = clips.filter(excluded=True) if flag == "excluded" else clips.filter(flag=flag)
+        clips = clips.filter(**_NOT_FLAGS.get(flag, {"flag": flag}))
     return clips.filter(name__icontains=query["q"]) if query.get("q") else clips
 
 
@@ -55,17 +67,21 @@ def _labels(corpus: Corpus) -> list[str]:
 def corpus(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
     summary = corpus.summary
+    page = page_of(request, _filtered(corpus, request).defer("rows", "judgements", "votes"), 25)
+    rated = [rating["name"] for rating in summary["ratings"]]
     context = {
         "corpus": corpus,
-        "page": page_of(request, _filtered(corpus, request), 25),
+        "page": page,
+        "rows": [(clip, [clip.ratings.get(name) for name in rated]) for clip in page],
+        "understood": understood(Choices(**corpus.choices)),
         "by_speaker": {
             "speakers": summary["charted_speakers"],
             "series": summary["by_speaker"],
-            "colours": colours(dict(summary["emotions"])),
+            "colours": colours(dict(summary["by_speaker"])),
         },
         "flags": [(flag, FLAGS[flag], count) for flag, count in summary["flags"]],
         "labels": _labels(corpus),
-        "terms": TermsForm(instance=corpus),
+        "details": DetailsForm(instance=corpus),
     }
     return render(request, "corpora/corpus.html", context)
 
@@ -78,20 +94,46 @@ def skipped(request: TeamRequest, pk: int) -> HttpResponse:
 
 
 @member_post
-def terms(request: TeamRequest, pk: int) -> HttpResponse:
+def details(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
-    Corpus.objects.filter(pk=corpus.pk).update(**cleaned(TermsForm(request.POST)))
+    services.describe(corpus, **cleaned(DetailsForm(request.POST, instance=copy(corpus))))
+    messages.success(request, "The name and the terms are saved.")
     return redirect(corpus)
+
+
+def _set(corpus: Corpus, clips: QuerySet[Clip], what: str, value: str) -> int:
+    if what in ("excluded", "included"):
+        return services.set_excluded(corpus, clips, what == "excluded")
+    setters = {
+        "emotion": services.relabel,
+        "speaker": services.set_speaker,
+        "split": services.set_split,
+    }
+    if what not in setters:
+        raise CorpusError("Choose what to change.")
+    return setters[what](corpus, clips, value)
+
+
+@member_post
+def change_clips(request: TeamRequest, pk: int) -> HttpResponse:
+    """Those that are ticked, or all that match the filters in the address."""
+    corpus, sent = owned(request.team, Corpus, pk), request.POST
+    clips = _filtered(corpus, request)
+    if "all" not in sent:
+        clips = clips.filter(pk__in=numbers(sent.getlist("clips")))
+    if not clips.exists():
+        raise CorpusError("Tick some clips first.")
+    count = _set(corpus, clips, sent.get("what", ""), sent.get("value", ""))
+    messages.success(request, f"Clips that changed: {count:,}.")
+    return redirect(f"{corpus.get_absolute_url()}?{request.GET.urlencode()}")
 
 
 @member_post
 def rename_label(request: TeamRequest, pk: int) -> HttpResponse:
     corpus = owned(request.team, Corpus, pk)
-    services.relabel(
-        corpus,
-        corpus.clip_set.filter(emotion=request.POST.get("label")),
-        request.POST.get("means", ""),
-    )
+    clips = corpus.clip_set.filter(emotion=request.POST.get("label"))
+    count = services.relabel(corpus, clips, request.POST.get("means", ""))
+    messages.success(request, f"Clips that changed: {count:,}.")
     return redirect(corpus)
 
 
@@ -127,6 +169,8 @@ def clip(request: TeamRequest, pk: int) -> HttpResponse:
         this = Clip.objects.filter(pk=clip.pk)
         if "excluded" in request.POST:
             services.set_excluded(clip.corpus, this, request.POST["excluded"] == "yes")
+        elif "speaker" in request.POST:
+            services.set_speaker(clip.corpus, this, request.POST["speaker"])
         else:
             services.relabel(clip.corpus, this, request.POST.get("emotion", ""))
         return redirect("clip", request.team.pk, clip.pk)
@@ -134,6 +178,8 @@ def clip(request: TeamRequest, pk: int) -> HttpResponse:
         "clip": clip,
         "pictures": clip_pictures(read_audio(clip.path)),
         "labels": _labels(clip.corpus),
+        "ratings": [(n, clip.ratings[n], clip.judgements.get(n)) for n in sorted(clip.ratings)],
+        "votes": [(name, clip.votes[name]) for name in ordered(clip.votes)],
         "flag": FLAGS.get(clip.flag),
         "twins": clip.corpus.clip_set.filter(digest=clip.digest).exclude(pk=clip.pk)[:20],
     }

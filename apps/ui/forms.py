@@ -33,6 +33,15 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
+@contextmanager
+def refusal_as_invalid() -> Iterator[None]:
+    """For a field's `clean_` method, so that a refusal shows beside that field."""
+    try:
+        yield
+    except WebserError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:
     """The values of a small form that has no page of its own to show errors on."""
     if not form.is_valid():

@@ -2,14 +2,14 @@
 
 import { byId, element } from "./dom.js";
 
-const values = new Map(Object.entries(JSON.parse(byId("values").textContent)));
+const meanings = new Map(JSON.parse(byId("meanings").textContent));
 const field = byId("id_emotion");
 
 function listLabels() {
-  const rows = (values.get(field.value) ?? []).map((label) => {
+  const rows = (meanings.get(field.value) ?? []).map(([label, meaning]) => {
     const means = element("input", {
       name: "means",
-      value: label,
+      value: meaning,
       maxLength: 100,
       ariaLabel: `What ${label} means`,
     });
@@ -27,3 +27,7 @@ function listLabels() {
 
 field.addEventListener("change", listLabels);
 listLabels();
+
+byId("layout").addEventListener("change", ({ target }) => {
+  if (target.name !== "name") byId("stale")?.removeAttribute("hidden");
+});

@@ -3,7 +3,7 @@
 import { Refusal, send } from "./dom.js";
 
 const PARALLEL_FILES = 4;
-const ATTEMPTS = 6;
+const ATTEMPTS = 8;
 
 const megabytes = (bytes) =>
   `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
@@ -42,7 +42,7 @@ async function persistently(action) {
       if (error instanceof Refusal) throw error;
       if (attempt === ATTEMPTS)
         throw new Error("The connection was lost. Send it again, and the upload resumes.");
-      await new Promise((wake) => setTimeout(wake, 500 * 2 ** attempt));
+      await new Promise((wake) => setTimeout(wake, Math.min(500 * 2 ** attempt, 20_000)));
     }
   }
 }

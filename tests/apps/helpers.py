@@ -41,3 +41,25 @@ def body(response):
         return b"".join([chunk async for chunk in response.streaming_content])
 
     return async_to_sync(gather)() if response.streaming else response.content
+
+
+def answer(client, address, **changes):
+    """Send the preview of an import, or of a corpus's labels, as it stands but for the changes."""
+    form = client.get(address).context["form"]
+    shown = {field.name: field.value() for field in form if field.value() is not None}
+    return client.post(address, shown | changes)
+
+
+def import_files(client, files, expect="done", **values):
+    """Upload a corpus by its page, and accept the preview."""
+    values = {"upload": upload(client, files), "name": "new"} | values
+    client.post(at(client.membership.team, "corpora/new/"), values)
+    job = Job.objects.first()
+    handle(job.pk, Lease.claim(job.pk).job.attempt)
+    job.refresh_from_db()
+    if job.state == "asking" and expect != "asking":
+        assert not job.error
+        answer(client, job.link)
+        return finish(job, expect)
+    assert job.state == expect, job.error
+    return job

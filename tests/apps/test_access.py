@@ -31,7 +31,7 @@ OPEN = {
     "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/",
     "password/reset/",
     "password/reset/sent/", "password/reset/<uidb64>/<token>/", "healthz", "shared/<token>/",
-    "favicon.ico",
+    "favicon.ico", "readyz", "metrics",
 }  # fmt: skip
 
 
@@ -132,12 +132,13 @@ def status(client, method, address):
     """Whatever the request changes is undone, so that each one meets the same things."""
     with transaction.atomic():
         if address.startswith("/api") and method != "get":
-            address += "?path=a"
+            address += "?path=a" if method == "put" else ""
+            body = {"corpus": "toy"} if "evaluate" in address else {}
             response = getattr(client, method)(
-                address, {"corpus": "toy"} if method == "post" else b"", "application/json"
+                address, body if method == "post" else b"", "application/json"
             )
         else:
-            response = getattr(client, method)(address)
+            response = client.generic(method.upper(), address)
         transaction.set_rollback(True)
     return (
         "sign-in" if response.get("Location", "").startswith("/sign-in/") else response.status_code

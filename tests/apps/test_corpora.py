@@ -5,18 +5,12 @@ import pytest
 from apps.corpora.services import engine_clips, start_import
 from apps.uploads.models import Upload
 from tests import needs, sounds
-from tests.apps.helpers import JSON, at, body, finish, upload
+from tests.apps.helpers import JSON, answer, at, body, finish, import_files, upload
 from webser.engine.sound.pcm import to_wav
 
 
 def wav(seed):
     return to_wav(sounds.hum(seed=seed), 16_000)
-
-
-def send(owner, files, expect="done", **values):
-    team = owner.membership.team
-    owner.post(at(team, "corpora/new/"), {"upload": upload(owner, files), "name": "new"} | values)
-    return finish(expect=expect)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +39,7 @@ def test_real_corpora_import_from_zips(team, tmp_path, name, clips, twins):
     ],
 )
 def test_bad_input_names_its_cause_and_leaves_nothing(owner, team, files, message):
-    job = send(owner, files, "failed")
+    job = import_files(owner, files, "failed")
     assert message in job.error
     assert not team.corpus_set.exists()
     assert not job.folder.exists()
@@ -61,12 +55,13 @@ def test_a_taken_name_is_refused_and_the_upload_is_kept(owner, team, corpus):
         ]
     )
     owner.post(at(team, "corpora/new/"), {"upload": made, "name": "other"})
+    answer(owner, finish(expect="asking").link)
     finish()
     assert not Upload.objects.exists()
 
 
 def test_an_unclear_layout_waits_for_the_users_answer(owner, team):
-    job = send(owner, {"p1_a.wav": wav(1), "p2_b.wav": wav(2)}, "asking")
+    job = import_files(owner, {"p1_a.wav": wav(1), "p2_b.wav": wav(2)}, "asking")
     assert "part 2: a, b" in owner.get(job.link).text
     owner.post(
         job.link,
@@ -81,7 +76,7 @@ def test_an_unclear_layout_waits_for_the_users_answer(owner, team):
 
 def test_the_health_report(owner, team):
     files = {"sad/same.wav": wav(0), "happy/same.wav": wav(0), "sad/page.wav": b"<html>"}
-    send(owner, files | {f"sad/{n}.wav": wav(n) for n in range(1, 5)})
+    import_files(owner, files | {f"sad/{n}.wav": wav(n) for n in range(1, 5)})
     corpus = team.corpus_set.get()
     page = owner.get(corpus.get_absolute_url()).text
     for finding in (
@@ -99,7 +94,9 @@ def test_the_health_report(owner, team):
 
 
 def test_one_emotion_per_speaker_is_warned_of(owner, team):
-    send(owner, {f"speaker{n % 2}/{['sad', 'happy'][n % 2]}/{n}.wav": wav(n) for n in range(8)})
+    import_files(
+        owner, {f"speaker{n % 2}/{['sad', 'happy'][n % 2]}/{n}.wav": wav(n) for n in range(8)}
+    )
     assert "would measure the speaker" in team.corpus_set.get().summary["warnings"][0]
 
 

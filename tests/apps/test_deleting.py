@@ -14,7 +14,7 @@ from apps.registry.services import default_model
 from apps.teams import folders
 from apps.teams.models import Team
 from tests import sounds
-from tests.apps.helpers import JSON, at, finish, upload
+from tests.apps.helpers import JSON, at, finish, import_files, upload
 from webser.engine.data.augmentation import robust_variants
 from webser.engine.data.extraction import extract
 from webser.engine.recipes import get_recipe
@@ -58,9 +58,7 @@ def test_a_speaker_is_found_however_the_name_is_typed(owner, team, corpus, holde
 def test_a_failed_import_keeps_no_copy_to_retry(owner, team, corpus, holders, query):
     clip = corpus.clip_set.filter(speaker="01").first()
     sound = clip.path.read_bytes()
-    again = {"upload": upload(owner, {clip.name: sound}), "name": "toy", "add": True}
-    owner.post(at(team, "corpora/new/"), again)
-    failed = finish(expect="failed")
+    failed = import_files(owner, {clip.name: sound}, "failed", name="toy", add=True)
     assert len(holders(sound)) == 2
     owner.post(at(team, f"corpora/{corpus.pk}/delete/{query}"))
     assert holders(sound) == []

@@ -3,7 +3,7 @@
 import pytest
 
 from tests import needs, sounds
-from tests.apps.helpers import at, finish, upload
+from tests.apps.helpers import at, finish, import_files, upload
 from webser.engine.recipes import RECIPES
 from webser.engine.sound.pcm import to_wav
 
@@ -16,10 +16,7 @@ def talk(count):
 
 @pytest.fixture
 def plain(owner, team):
-    owner.post(
-        at(team, "corpora/new/"), {"upload": upload(owner, talk(8)), "name": "talk", "plain": "on"}
-    )
-    finish()
+    import_files(owner, talk(8), name="talk", plain="on")
     return team.corpus_set.get(name="talk")
 
 

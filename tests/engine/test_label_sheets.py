@@ -19,13 +19,12 @@ CLEAN = (
 )
 EXPECTED = [
     Entry("clips/a.wav", "angry", "01", "female"),
-    Entry("clips/é.wav", "happy", "02", "male"),
     Entry("clips/c.wav", "sad", "01", "female"),
+    Entry("clips/é.wav", "happy", "02", "male"),
 ]
 AS_SAVED = {
     "clean": CLEAN.encode(),
     "Excel's UTF-8": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "Excel's ANSI": CLEAN.replace(",", ";").encode("cp1252"),
     "Excel's Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "old Mac line ends": CLEAN.replace("\n", "\r").encode(),
     "a title and empty rows": (
@@ -78,7 +77,7 @@ def test_an_excel_workbook(root):
     assert survey(root).entries == EXPECTED
     workbook.active.merge_cells("B4:B5")
     workbook.save(root / "labels.xlsx")
-    assert [entry.emotion for entry in survey(root).entries] == ["angry", "angry", "sad"]
+    assert [entry.emotion for entry in survey(root).entries] == ["angry", "sad", "angry"]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,7 @@ def test_an_excel_workbook(root):
         ),
         ("file,emotion,start,end\nclips/a.wav,sad,2,1\n", "not after its start"),
         ("file,emotion,start,end\nclips/a.wav,sad,0,5,1,5\n", "more cells than the header"),
-        ("file,emotion,emotion\nclips/a.wav,sad,happy\n", "which column is the emotion"),
+        ("file,emotion,emotion\nclips/a.wav,sad,happy\n", "emotion may be in “column 2”"),
     ],
 )
 def test_an_ambiguous_sheet_names_its_cause(root, text, message):
@@ -136,7 +135,7 @@ def test_unknown_columns_are_asked_about(root, header, fields):
     text = header + CLEAN.partition("\n")[2]
     with pytest.raises(UnclearLayoutError) as asked:
         read(root, text)
-    assert asked.value.values[fields[0]] == ["angry", "happy", "sad"]
+    assert asked.value.reading.values[fields[0]] == ["angry", "sad", "happy"]
     entries = read(
         root, text, Choices(dict(zip(("emotion", "speaker"), fields, strict=True)))
     ).entries

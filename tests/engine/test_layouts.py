@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 
 from tests import needs, sounds
 from tests.sounds import ingested, write
-from webser.engine.corpora.paths import path_fields, read_paths
-from webser.engine.corpora.records import Choices, UnclearLayoutError
+from webser.engine.corpora.fields import Fields
+from webser.engine.corpora.guess import understand
+from webser.engine.corpora.labels import Labeller
+from webser.engine.corpora.paths import path_row
+from webser.engine.corpora.records import Choices, Entry, UnclearLayoutError
 from webser.engine.corpora.survey import survey
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
@@ -130,9 +133,11 @@ def test_folders_in_any_spelling(tmp_path):
 
 def test_folders_that_may_be_speakers_are_asked_about(tmp_path):
     names = [f"{who}/{emotion}/a.wav" for who in ("north", "south") for emotion in ("sad", "happy")]
-    with pytest.raises(UnclearLayoutError, match="north, south may be speakers") as asked:
+    with pytest.raises(
+        UnclearLayoutError, match=r"speaker may be in “folder 2” \(north, south"
+    ) as asked:
         labelled(tmp_path, names)
-    assert asked.value.guess == {"emotion": "folder 1"}
+    assert asked.value.reading.choices.fields["emotion"] == "folder 1"
     assert labelled(tmp_path, names, Choices({"speaker": "folder 2"}))["north/sad/a.wav"] == (
         "sad",
         "north",
@@ -144,7 +149,7 @@ def test_unknown_names_are_mapped_by_the_user(tmp_path):
     names = ["p1_x_1.wav", "p2_y_1.wav", "p2_z_1.wav"]
     with pytest.raises(UnclearLayoutError) as asked:
         labelled(tmp_path, names)
-    assert asked.value.values["part 2"] == ["x", "y", "z"]
+    assert asked.value.reading.values["part 2"] == ["x", "y", "z"]
     choices = Choices(
         {"emotion": "part 2", "speaker": "part 1"}, {"x": "Anger", "y": "sad", "z": ""}
     )
@@ -189,9 +194,10 @@ def test_naming_an_emotion_twice_changes_nothing(label):
     st.lists(st.text("ab_-. /é1", min_size=1).map("sad/{}x.wav".format), min_size=1, unique=True)
 )
 def test_any_file_names_give_entries_or_a_question(names):
+    fields = Fields(map(path_row, names))
     try:
-        items = read_paths(names, {})
+        label = Labeller(fields, understand(fields, {}, None, Choices()))
     except UnclearLayoutError as question:
-        assert set(question.values) <= {field for name in names for field in path_fields(name)}  # noqa: PT017
+        assert set(question.reading.choices.fields.values()) <= {"", *question.reading.values}  # noqa: PT017
     else:
-        assert [item.file for item in items] == names
+        assert [label(Entry(name, "")).file for name in names] == names

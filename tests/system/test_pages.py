@@ -73,8 +73,8 @@ def test_a_folder_with_odd_names_is_mapped_and_its_text_stays_text(site, tmp_pat
     odd = "<b>50%_a&b</b>"
     with browser.open_page(site) as page:
         browser.sign_in(page)
-        browser.upload_corpus(page, tmp_path / "mine", "<script>alert(1)</script>")
-        page.get_by_label("Emotion").select_option("part 2", timeout=90_000)
+        browser.preview_corpus(page, tmp_path / "mine", "<script>alert(1)</script>")
+        page.get_by_label("Emotion", exact=True).select_option("part 2", timeout=90_000)
         page.get_by_label("Speaker").select_option("part 1")
         page.get_by_label("What x means").fill(odd)
         page.get_by_role("button", name="Import").click()
@@ -98,7 +98,7 @@ def test_an_interrupted_upload_resumes(site, tmp_path):
         browser.sign_in(page)
         page.route("**/*offset=8388608", lambda route: route.abort())
         with page.expect_request("**/*offset=8388608"):
-            browser.upload_corpus(page, archive, "big")
+            browser.preview_corpus(page, archive, "big")
         page.reload()
         page.unroute_all()
         page.on(

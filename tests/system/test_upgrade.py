@@ -47,6 +47,11 @@ def migrated(row):
         ]
     elif model in ("experiments.run", "experiments.result"):
         fields["warnings"] = fields.pop("remarks")
+    elif model == "corpora.corpus":
+        clips = [each["fields"] for each in old("corpora.clip")]
+        own = [clip for clip in clips if clip["corpus"] == row["pk"] and not clip["excluded"]]
+        unnamed = sum(not clip["speaker"] for clip in own)
+        fields["summary"] = fields["summary"] | {"splits": [], "ratings": [], "unnamed": unnamed}
     elif model == "registry.model":
         fields["manifest"] = upgrade_manifest(fields["manifest"])
     elif model == "analysis.segment":

@@ -16,6 +16,8 @@ _SPELLINGS = {
     "surprise": "surprised, sur, ps, pleasant surprise, pleasant surprised",
     "boredom": "bored, bor",
 }
+_INITIALS = {name[0]: name for name in _SPELLINGS if name != "surprise"}
+MAX_CLASSES = 100
 NEUTRAL = "neutral"
 EMOTIONS = tuple(_SPELLINGS)
 EKMAN = tuple(name for name in EMOTIONS if name not in ("calm", "boredom"))
@@ -32,6 +34,13 @@ def emotion_name(label: str) -> str:
     """The usual name for a label. An unknown label is kept as it is."""
     label = tidy(label)
     return _USUAL_NAME.get(re.sub(r"[_-]", " ", label.casefold()), label)
+
+
+def spelt_out(labels: Iterable[str]) -> dict[str, str]:
+    """The emotions that labels such as A, H, N and S stand for. Nothing, if they may be other codes."""
+    meant = {label: _INITIALS.get(label.casefold(), "") for label in labels}
+    telling = {"angry", "happy", "neutral", "sad"}.intersection(meant.values())
+    return meant if all(meant.values()) and len(telling) >= 3 else {}
 
 
 def ordered(labels: Iterable[str]) -> list[str]:

@@ -9,6 +9,8 @@ _STRAY_JOINER = re.compile(f"(?<![^\0-\x7f])[{_JOINERS}]+|[{_JOINERS}]+(?![^\0-\
 
 def tidy(text: str) -> str:
     """Text without the differences that people cannot see: stray spaces and composed accents."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     # Joiners are part of the spelling in Persian, in Indic scripts and in emoji, but not beside ASCII.
     text = _STRAY_JOINER.sub("", text)
     visible = "".join(
@@ -24,3 +26,9 @@ def loose_key(text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
     number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
     return number[1] if number else text.casefold()
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words and numbers of a header or a name, such as `SpeakerNo_2`."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
+    return re.findall(r"[^\W\d_]+|\d+", parted.casefold())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from apps.corpora import services
 from apps.corpora.models import Corpus
+from apps.corpora.previews import outcome, preview
 from apps.jobs.lease import Lease
 from apps.jobs.models import State
 from apps.teams.access import named
@@ -14,33 +15,50 @@ from webser.engine.corpora.archives import unpack
 from webser.engine.corpora.fetch import fetch_ravdess
 from webser.engine.corpora.files import MEDIA_SUFFIXES
 from webser.engine.corpora.ingest import Sound, ingest
-from webser.engine.corpora.records import Choices, Listing, UnclearLayoutError
+from webser.engine.corpora.records import Choices, LabelError, Listing, UnclearLayoutError
 from webser.engine.corpora.survey import survey
-from webser.engine.data.protocols import require_few_labels
-from webser.engine.emotions import ordered
-from webser.engine.errors import CorpusError, WebserError
+from webser.engine.errors import CorpusError
 from webser.engine.progress import within
 
 
 def import_corpus(lease: Lease) -> None:
     job = lease.job
-    shutil.rmtree(job.folder, ignore_errors=True)
-    job.folder.mkdir(parents=True)
+    job.folder.mkdir(parents=True, exist_ok=True)
+    for scratch in ("unpacking", "store"):
+        shutil.rmtree(job.folder / scratch, ignore_errors=True)
     try:
         root, share = _as_folder(lease)
-        listing = survey(root, Choices(**job.payload["choices"]), services.limits())
-        _ingest(lease, root, listing, share)
-    except UnclearLayoutError as question:
-        preview = {"values": list(question.values.items()), "guess": question.guess}
-        lease.end(State.ASKING, error=str(question), result=preview)
+        if listing := _survey_or_ask(lease, root):
+            _ingest(lease, root, listing, share)
     except Exception:
         shutil.rmtree(job.folder, ignore_errors=True)
         raise
 
 
+def _survey_or_ask(lease: Lease, root: Path) -> Listing | None:
+    payload = lease.job.payload
+    try:
+        listing = survey(root, Choices(**payload["choices"]), services.limits())
+    except LabelError as error:
+        is_attended = payload.get("preview") or payload.get("answered")
+        if not (is_attended or isinstance(error, UnclearLayoutError)):
+            raise
+        lease.end(State.ASKING, error=str(error), result=preview(error.reading))
+        return None
+    if not payload.get("preview"):
+        return listing
+    shown = outcome(listing.entries, listing.skipped) | {"layout": asdict(listing.layout)}
+    lease.end(State.ASKING, result=preview(listing.reading, shown))
+    return None
+
+
 def _as_folder(lease: Lease) -> tuple[Path, float]:
     """The corpus as a folder, and the share of the whole job that getting it took."""
     job, fetched = lease.job, 0.0
+    unpacking, unpacked = job.folder / "unpacking", job.folder / "unpacked"
+    # A preview has unpacked it already.
+    if unpacked.is_dir():
+        return unpacked, 0
     if job.payload["upload"]:
         source = uploads.still_there(job).folder
         first, *others = source.iterdir()
@@ -56,10 +74,9 @@ def _as_folder(lease: Lease) -> tuple[Path, float]:
     if not source.is_file():
         raise CorpusError(f"There is nothing at {source}.")
     share = fetched + (1 - fetched) / 4
-    unpack(
-        source, job.folder / "unpacked", services.limits(), within(lease.progress, fetched, share)
-    )
-    return job.folder / "unpacked", share
+    unpacking.mkdir()
+    unpack(source, unpacking, services.limits(), within(lease.progress, fetched, share))
+    return unpacking.rename(unpacked), share
 
 
 def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
@@ -74,21 +91,18 @@ def _ingest(lease: Lease, root: Path, listing: Listing, share: float) -> None:
             sounds.append(item)
         else:
             skipped.append(item)
-    try:
-        if not sounds:
-            raise CorpusError("None of the files gave a new clip.")
-        if not corpus:
-            require_few_labels(ordered(sound.entry.emotion for sound in sounds))
-    except WebserError as error:
+    if not sounds:
         why = (
             f" Skipped: {len(skipped):,}, such as “{skipped[-1].file}”. {skipped[-1].reason}"
             if skipped
             else ""
         )
-        raise CorpusError(f"{error}{why}") from error
+        raise CorpusError(f"None of the files gave a new clip.{why}")
     with lease.finishing():
         corpus = corpus or services.create_corpus(job.team, job.payload["name"], listing.layout)
         services.add_clips(corpus, sounds, store, skipped)
+        corpus.choices = asdict(listing.reading.choices)
+        corpus.save(update_fields=["choices"])
         job.link = corpus.get_absolute_url()
         job.result = {
             "corpus": corpus.pk,

@@ -24,7 +24,7 @@ class Files:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     """Whether an operating system or an office program left this behind."""
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
@@ -33,9 +33,9 @@ def find_files(root: Path, limits: Limits) -> Files:
     """Sort the files under `root` by kind. Notes, pictures and litter are passed over."""
     files = Files()
     for parent, folders, names in os.walk(root):
-        folders[:] = sorted(name for name in folders if not _is_litter(name))
+        folders[:] = sorted(name for name in folders if not is_litter(name))
         prefix = Path(parent).relative_to(root).as_posix() + "/"
-        for name in sorted(name for name in names if not _is_litter(name)):
+        for name in sorted(name for name in names if not is_litter(name)):
             path = prefix.removeprefix("./") + name
             suffix = PurePosixPath(name).suffix.lower()
             if (printable := path.encode(errors="replace").decode()) != path:

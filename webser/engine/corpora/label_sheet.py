@@ -1,32 +1,24 @@
-"""Labels that are listed in sheets, such as Hugging Face's `metadata.csv` or Nkululeko's files."""
+"""Sheets that name a corpus's files, such as Hugging Face's `metadata.csv`, or its speakers."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from webser.engine import sheets
+from webser.engine.corpora.fields import SHEET
 from webser.engine.corpora.files import MEDIA_SUFFIXES
-from webser.engine.corpora.labels import Fields, make_entry, preview
-from webser.engine.corpora.paths import path_fields
-from webser.engine.corpora.records import Entry, Layout, Skipped, UnclearLayoutError
+from webser.engine.corpora.headers import HEADERS
+from webser.engine.corpora.records import Choices, Row
 from webser.engine.errors import CorpusError
-from webser.engine.sheets import SPEAKER_HEADERS, find_columns, header_role, read_rows
+from webser.engine.sheets import find_columns, read_rows
 from webser.engine.text import tidy
 
-LAYOUT = Layout("sheet", "Label sheet")
 _MAX_SHEET_BYTES = 200 * 2**20
-_HEADERS = {
-    "file": ("file", "filename", "filepath", "path", "audio", "audiofile", "audiopath", "wav",
-             "wavfile", "wavpath", "files", "clip", "recording"),
-    "emotion": ("emotion", "emotionlabel", "emotions", "label", "class", "classlabel", "category"),
-    "speaker": SPEAKER_HEADERS,
-    "sex": ("sex", "gender"),
-    "start": ("start", "starttime", "starts", "startsec", "startseconds", "begin", "onset"),
-    "end": ("end", "endtime", "ends", "endsec", "endseconds", "stop"),
-}  # fmt: skip
+_TOP_ROWS = 50
 
 
-class _Finder:
+class Finder:
     """Finds the audio that a cell means, whichever machine and folder the sheet was written in."""
 
     def __init__(self, files: Sequence[str]) -> None:
@@ -57,114 +49,70 @@ class _Finder:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sheet in which some column names audio files."""
-
     name: str
-    rows: list[tuple[int, dict[str, str]]]
+    header: list[str]
+    rows: list[Row]
     roles: dict[str, str]
+    """The columns whose headers name a role. It has `file` if some column names audio."""
 
 
-def _load(root: Path, name: str, find: _Finder) -> Sheet | None:
+def load_sheet(root: Path, name: str, find: Finder, given: Choices) -> Sheet | None:
+    """`None` for one that has neither a known header nor the name of any audio."""
     if (root / name).stat().st_size > _MAX_SHEET_BYTES:
         raise CorpusError(
             f"{name} is over 200 MB, too large for a label sheet. Split or remove it."
         )
-    rows = read_rows(name, (root / name).read_bytes())
-    top = rows[:50]
-    headed = (i for i, (_, cells) in enumerate(top) if len(find_columns(cells, _HEADERS)) > 1)
-    naming = [
-        (i, at)
-        for i, (_, cells) in enumerate(top)
-        for at, cell in enumerate(cells)
-        if cell and (PurePosixPath(cell).suffix.lower() in MEDIA_SUFFIXES or find(cell, name))
-    ]
-    if not naming:
+    rows = read_rows(name, (root / name).read_bytes(), given.encodings.get(name, ""))
+
+    def is_audio(cell: str) -> bool:
+        return PurePosixPath(cell).suffix.lower() in MEDIA_SUFFIXES or bool(
+            cell and find(cell, name)
+        )
+
+    top = [cells for _, cells in rows[:_TOP_ROWS]]
+    naming = [(i, at) for i, cells in enumerate(top) for at, c in enumerate(cells) if is_audio(c)]
+    header_at = _header_row(top, naming[0][0] if naming else None)
+    if header_at is None:
         return None
-    header_at = next(headed, naming[0][0] - 1)
-    titles = rows[header_at][1] if header_at >= 0 else []
-    width = max(len(cells) for _, cells in rows)
+    titles = top[header_at] if header_at >= 0 else []
     header = [
         title if title and titles.count(title) == 1 else f"column {at + 1}"
-        for at, title in enumerate(titles + [""] * (width - len(titles)))
+        for at, title in enumerate(titles + [""] * (max(len(c) for _, c in rows) - len(titles)))
     ]
-    roles = {role: header[at] for role, at in find_columns(titles, _HEADERS).items()}
-    roles.setdefault("file", header[naming[0][1]])
-    body = [(line, cells) for line, cells in rows[header_at + 1 :] if cells != titles]
+    roles = {role: header[at] for role, at in find_columns(titles, HEADERS).items()}
+    body = [row for row in rows[header_at + 1 :] if row[1] != titles]
+    likely = [given.fields.get("file", ""), roles.pop("file", "")]
+    # Speaker 1 is not the file 1.wav.
+    named = Counter(header[at] for _, at in naming if header[at] not in roles.values())
+    likely += [column for column, _ in named.most_common(1)]
+    for at in (header.index(column) for column in likely if column in header):
+        if any(is_audio(cells[at]) for _, cells in body if at < len(cells)):
+            _refuse_extra_cells(name, titles, body)
+            roles["file"] = header[at]
+            break
+    listed = [
+        Row(f"{name}, line {line}", dict(zip(header, cells, strict=False)) | {SHEET: name})
+        for line, cells in body
+    ]
+    return Sheet(name, header, listed, roles)
+
+
+def _header_row(top: Sequence[list[str]], first_audio: int | None) -> int | None:
+    """-1 if the rows start with no header."""
+    roles = [find_columns(cells, HEADERS) for cells in top]
+    clear = [at for at, found in enumerate(roles) if len(found) > 1]
+    filed = [
+        at for at, found in enumerate(roles) if "file" in found and sum(map(bool, top[at])) > 1
+    ]
+    if first_audio is None:
+        return next(iter(clear + filed), None)
+    return next(iter(clear + [at for at in filed if at < first_audio][-1:]), first_audio - 1)
+
+
+def _refuse_extra_cells(name: str, titles: Sequence[str], body: Sequence[sheets.Row]) -> None:
     for line, cells in body:
         if len(titles) > 1 and any(cells[len(titles) :]):
             raise CorpusError(
                 f"{name}, line {line} has more cells than the header. "
                 "Put quotes around cells that hold the delimiter."
             )
-    return Sheet(
-        name, [(line, dict(zip(header, cells, strict=False))) for line, cells in body], roles
-    )
-
-
-class LabelSheets:
-    """All the sheets in a corpus that name its audio files."""
-
-    def __init__(self, root: Path, names: Sequence[str], audio: Sequence[str]) -> None:
-        self._audio, self._find = audio, _Finder(audio)
-        self.sheets = [sheet for name in names if (sheet := _load(root, name, self._find))]
-
-    @property
-    def give_emotions(self) -> bool:
-        return any("emotion" in sheet.roles for sheet in self.sheets)
-
-    def read(self, chosen: Fields) -> list[Entry | Skipped]:
-        """One entry per listed clip, and a reason for every file or row that gives none."""
-        found: dict[tuple[str, float, float | None], Entry] = {}
-        skipped: list[Skipped] = []
-        for where, item in self._items(chosen):
-            if isinstance(item, Skipped):
-                skipped.append(item)
-            elif found.setdefault((item.file, item.start, item.end), item) != item:
-                raise CorpusError(
-                    f"{where} lists “{item.file}” again with other labels. Keep one of the rows."
-                )
-        listed = {file for file, _, _ in found} | {item.file for item in skipped}
-        skipped += [Skipped(f, "No label sheet lists it.") for f in self._audio if f not in listed]
-        return [*found.values(), *skipped]
-
-    def _items(self, chosen: Fields) -> Iterator[tuple[str, Entry | Skipped]]:
-        wanted = chosen.get("emotion")
-        labelled = [
-            sheet
-            for sheet in self.sheets
-            if (any(wanted in row for _, row in sheet.rows) if wanted else "emotion" in sheet.roles)
-        ]
-        for sheet in labelled or self.sheets:
-            roles = self._roles(sheet, chosen)
-            for line, row in sheet.rows:
-                where, cell = f"{sheet.name}, line {line}", row.get(roles["file"], "")
-                files = self._find(cell, sheet.name) if cell else []
-                if len(files) > 1:
-                    raise CorpusError(
-                        f"{where}: “{cell}” could be {files[0]} or {files[1]}. Add its folder."
-                    )
-                if files:
-                    yield where, make_entry(files[0], path_fields(files[0]) | row, roles, where)
-                else:
-                    yield (
-                        where,
-                        Skipped(cell or where, f"{where} names no audio file in the corpus."),
-                    )
-
-    def _roles(self, sheet: Sheet, chosen: Fields) -> dict[str, str]:
-        roles = sheet.roles | dict(chosen)
-        values = preview(row for _, row in sheet.rows) | preview(
-            map(path_fields, self._audio[:5000])
-        )
-        doubt = ""
-        if missing := [name for name in chosen.values() if name and name not in values]:
-            doubt = f"has no column “{missing[0]}”"
-        elif not roles.get("emotion") or not roles.get("file"):
-            doubt = "does not show clearly which column is the emotion"
-        elif "speaker" not in roles and any(
-            header_role(name, {"speaker": SPEAKER_HEADERS}) for name in values
-        ):
-            doubt = "does not show clearly which column is the speaker"
-        if doubt:
-            raise UnclearLayoutError(f"{sheet.name} {doubt}.", values, sheet.roles)
-        return roles

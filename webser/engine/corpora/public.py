@@ -7,7 +7,7 @@ A reader takes a file's path and gives its emotion, speaker and sex, or `None` i
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from webser.engine.corpora.records import Layout
@@ -24,6 +24,7 @@ _EMODB_SEX = dict.fromkeys(("03", "10", "11", "12", "15"), "male") | dict.fromke
 )
 _SAVEE = {"a": "angry", "d": "disgust", "f": "fear", "h": "happy", "n": "neutral", "sa": "sad",
           "su": "surprise"}  # fmt: skip
+_EMOTALE = {"a": "angry", "b": "boredom", "h": "happy", "n": "neutral", "s": "sad"}
 
 
 def _match(pattern: str, text: str) -> re.Match[str] | None:
@@ -38,7 +39,7 @@ def _ravdess(path: PurePosixPath) -> Labels | None:
 
 
 def _emodb(path: PurePosixPath) -> Labels | None:
-    if found := _match(r"(\d\d)[ab]\d\d([wleaftn])[a-z]?", path.stem):
+    if found := _match(r"(\d\d)[ab]\d\d([wleaftn])[a-z]?(?:xx)?", path.stem):
         return _EMODB[found[2]], found[1], _EMODB_SEX.get(found[1], "")
     return None
 
@@ -61,6 +62,13 @@ def _savee(path: PurePosixPath) -> Labels | None:
 def _crema_d(path: PurePosixPath) -> Labels | None:
     if found := _match(r"(1\d\d\d)_[a-z]{3}_(ang|dis|fea|hap|neu|sad)_[a-z]{1,2}", path.stem):
         return emotion_name(found[2]), found[1], ""
+    return None
+
+
+def _emotale(path: PurePosixPath) -> Labels | None:
+    # Its Danish and English speakers of one number are one person.
+    if found := _match(r"(?:dk|en)_(0\d\d)_([abhns])_[1-5]", path.stem):
+        return _EMOTALE[found[2]], found[1], ""
     return None
 
 
@@ -104,8 +112,38 @@ READERS: dict[Layout, Callable[[PurePosixPath], Labels | None]] = {
         "crema-d", "CREMA-D", "ODbL 1.0", "English", "Cao, Cooper, Keutmann, Gur, Nenkova and Verma"
     ): _crema_d,
     Layout(
+        "emotale",
+        "EmoTale",
+        "No licence given; cite its makers",
+        "Danish and English",
+        "The makers of EmoTale",
+    ): _emotale,
+    Layout(
         "librispeech", "LibriSpeech", "CC BY 4.0", "English", "Panayotov, Chen, Povey and Khudanpur"
     ): _librispeech,
     COMMON_VOICE: _common_voice,
 }
-PUBLIC_KEYS = frozenset(layout.key for layout in READERS)
+PUBLIC = {layout.key: layout for layout in READERS}
+PUBLIC_KEYS = frozenset(PUBLIC)
+
+# Searched for in a sheet's name and its first line.
+_NOT_LABELS = {
+    "emodb": r"db\.laryngo\.",
+    "crema-d": r"finish?ed\w*Responses|summaryTable|SentenceFilenames",
+    "common-voice": r"\bsentence(_id)?\t(?!.*emotion)|duration\[ms\]",
+}
+
+
+def is_label_sheet(origin: str, path: Path) -> bool:
+    """False for a public corpus's own sheets that say nothing of how its speech sounds."""
+    if origin not in _NOT_LABELS:
+        return True
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return not re.search(_NOT_LABELS[origin], f"{path.name}\n{file.readline(1000)}")
+
+
+def is_about_the_voice(origin: str, cells: Mapping[str, str]) -> bool:
+    """CREMA-D's votes have a row for the voice, from 100001, and others for the face and for both."""
+    if origin != "crema-d" or "emoVote" not in cells:
+        return True
+    return not re.fullmatch(r"[23]\d{5}", next(iter(cells.values())))

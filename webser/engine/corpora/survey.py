@@ -1,90 +1,94 @@
 """Working out a folder's layout and labels, without decoding anything."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from itertools import chain
+from pathlib import Path
 
-from webser.engine.corpora import label_sheet, paths
-from webser.engine.corpora.files import Files, find_files
-from webser.engine.corpora.public import COMMON_VOICE, READERS, common_voice_speakers
-from webser.engine.corpora.records import Choices, Entry, Layout, Limits, Listing, Skipped
-from webser.engine.emotions import emotion_name
+from webser.engine.corpora.copies import one_format
+from webser.engine.corpora.fields import SHEET, Fields
+from webser.engine.corpora.files import find_files
+from webser.engine.corpora.guess import understand
+from webser.engine.corpora.labels import Labeller, one_spelling
+from webser.engine.corpora.paths import is_path_field, path_row, public_layouts, public_rows
+from webser.engine.corpora.records import Choices, Entry, Layout, Limits, Listing, Row, Skipped
+from webser.engine.corpora.table import Table
 from webser.engine.errors import CorpusError
 from webser.engine.text import loose_key
 
-Items = Sequence[Entry | Skipped]
+SHEETS, FOLDERS = Layout("sheet", "Label sheet"), Layout("folders", "Folders and file names")
 
 
 def survey(root: Path, choices: Choices | None = None, limits: Limits | None = None) -> Listing:
     """List the labelled files under `root`. Raises `UnclearLayoutError` rather than guess."""
-    choices = choices or Choices()
+    given = choices or Choices()
     files = find_files(root, limits or Limits())
-    layout, items = _read(root, files, choices)
-    renamed = {
-        emotion_name(old).casefold(): emotion_name(new) for old, new in choices.labels.items()
-    }
-    entries, skipped = [], files.skipped
-    for item in items:
-        if isinstance(item, Skipped):
-            skipped.append(item)
-        elif emotion := renamed.get(item.emotion.casefold(), item.emotion):
-            entries.append(replace(item, emotion=emotion))
-        else:
-            skipped.append(Skipped(item.file, f"Its label, “{item.emotion}”, was left out."))
-    emotions = _one_spelling((entry.emotion for entry in entries), str.casefold)
-    speakers = _one_spelling((entry.speaker for entry in entries), loose_key)
-    entries = [
-        replace(e, emotion=emotions[e.emotion], speaker=speakers[e.speaker]) for e in entries
-    ]
-    return Listing(layout, entries, skipped)
-
-
-def _read(root: Path, files: Files, choices: Choices) -> tuple[Layout, Items]:
-    """A sheet with emotions is the user's own word, so it outranks what the names seem to say."""
-    chosen = choices.fields
-    if choices.plain:
-        # A public corpus still brings its own speakers, labels and terms.
-        public = None if chosen else _read_public(root, files)
-        return public or (paths.LAYOUT, paths.read_plain(files.audio, chosen))
-    if paths.is_path_field(chosen.get("emotion", "")) and all(
-        paths.is_path_field(name) for role, name in chosen.items() if name and role != "file"
-    ):
-        return paths.LAYOUT, paths.read_paths(files.audio, {**chosen, "file": ""})
-    sheets = label_sheet.LabelSheets(root, files.sheets, files.audio)
-    if not (sheets.give_emotions or chosen) and (public := _read_public(root, files)):
-        return public
-    if sheets.sheets:
-        return label_sheet.LAYOUT, sheets.read(chosen)
-    return paths.LAYOUT, paths.read_paths(files.audio, chosen)
-
-
-def _read_public(root: Path, files: Files) -> tuple[Layout, Items] | None:
-    audio = files.audio
-    names = [PurePosixPath(file) for file in audio]
-    read = {layout: [reader(name) for name in names] for layout, reader in READERS.items()}
-    counts = Counter({layout: sum(map(bool, labels)) for layout, labels in read.items()})
-    (layout, most), (rival, second) = counts.most_common(2)
-    if 2 * (counts.total()) <= len(audio):
-        return None
-    if second > most / 20:
+    found = public_layouts(files.audio)
+    public = found[0] if len(found) == 1 else None
+    table = Table(root, files, public.key if public else "", given)
+    if len(found) > 1 and not given.fields and not any(table.rows.values()):
         raise CorpusError(
-            f"This holds both {layout.title} and {rival.title}. Import each as its own corpus; "
+            f"This holds both {found[0].title} and {found[1].title}. Import each as its own corpus; "
             "a run can then train on both."
         )
-    foreign = f"Its name does not follow the pattern of {layout.title}."
-    speakers = common_voice_speakers(root, files.sheets) if layout == COMMON_VOICE else {}
-    return layout, [
-        Entry(file, labels[0], speakers.get(name.stem, labels[1]), labels[2])
-        if labels
-        else Skipped(file, foreign)
-        for file, name, labels in zip(audio, names, read[layout], strict=True)
+    published = public_rows(public, root, files) if public else {}
+    for file in published.keys() & table.rows.keys():
+        table.rows[file].append(published[file])
+    fields = Fields(chain(*table.rows.values(), map(path_row, table.rows)))
+    given = replace(given, fields={**given.fields, "file": table.file_column})
+    choices = understand(fields, table.rows, public, given)
+    label = Labeller(fields, choices)
+    used = [choices.fields["emotion"], *(choices.ratings or ())]
+    sheets = table.sheets_with([column for name in used for column in fields.members(name)])
+    try:
+        bare = list(table.entries(choices.fields, sheets))
+    except CorpusError as error:
+        raise label.refusal(str(error)) from error
+    items = [*table.unmatched(sheets), *_labelled(bare, label, sheets, public, choices)]
+    entries = [_completed(e, table, public, published) for e in items if isinstance(e, Entry)]
+    kept = one_format(one_spelling(entries))
+    entries = [item for item in kept if isinstance(item, Entry)]
+    label.require_few_classes(entries)
+    skipped = [
+        *files.skipped,
+        *(Skipped(file, reason) for file, reason in table.aside.items()),
+        *(item for item in (*items, *kept) if isinstance(item, Skipped)),
     ]
+    layout = public or (SHEETS if sheets else FOLDERS)
+    return Listing(layout, entries, skipped, fields.reading(choices))
 
 
-def _one_spelling(values: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
-    """Map every spelling to the commonest of its kind, so that `Anna` and `anna` are one speaker."""
-    kinds: dict[str, Counter[str]] = defaultdict(Counter)
-    for value in values:
-        kinds[key(value)][value] += 1
-    return {value: kind.most_common(1)[0][0] for kind in kinds.values() for value in kind}
+def _labelled(
+    bare: list[Entry],
+    label: Labeller,
+    sheets: Collection[str],
+    public: Layout | None,
+    choices: Choices,
+) -> Iterator[Entry | Skipped]:
+    """Each entry, or the reason why it has no label."""
+    emotion = choices.fields["emotion"]
+    for item in map(label, bare):
+        if isinstance(item, Skipped) or item.emotion or item.ratings:
+            yield item
+            continue
+        if label.is_tied(item):
+            reason = "Its raters tie between emotions."
+        elif listed := [row.where for row in item.rows if row.cells.get(SHEET) in sheets]:
+            reason = f"{listed[0]} gives no {'emotion' if emotion else 'rating'}."
+        elif sheets:
+            reason = "No label sheet lists it."
+        elif public and not is_path_field(emotion):
+            reason = f"Its name does not follow the pattern of {public.title}."
+        else:
+            reason = "Its path gives no emotion."
+        yield Skipped(item.file, reason)
+
+
+def _completed(
+    entry: Entry, table: Table, public: Layout | None, published: Mapping[str, Row]
+) -> Entry:
+    return replace(
+        entry,
+        sex=entry.sex or table.sexes.get(loose_key(entry.speaker), ""),
+        origin=public.key if public and entry.file in published else "",
+    )
