@@ -99,8 +99,11 @@ def describe(corpus: Corpus, *, name: str, **terms: str) -> None:
     for job in adding.exclude(state=State.DONE):
         job.title, job.payload["name"] = _title(name, add=True), name
         job.save(update_fields=["title", "payload"])
-    Corpus.objects.filter(pk=corpus.pk).update(name=name, **terms)
-    corpus.refresh_from_db()
+    values = terms | {"name": name}
+    for field, value in values.items():
+        setattr(corpus, field, value)
+    # Runs and results follow the new name by listening to this.
+    corpus.save(update_fields=values)
 
 
 def copy_keys(corpus: Corpus | None) -> list[int]:

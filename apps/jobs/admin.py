@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from apps.jobs import services
-from apps.jobs.models import Job
+from apps.jobs.models import ACTIVE, Job, State
 from apps.teams.admin import MadeElsewhere
 
 
@@ -17,11 +17,14 @@ class Jobs(MadeElsewhere):
 
     @admin.action(description="Cancel", permissions=["change"])
     def cancel(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        for job in jobs:
+        unfinished = list(jobs.filter(state__in=(*ACTIVE, State.ASKING)))
+        for job in unfinished:
             services.cancel(job)
+        self.message_user(request, f"Jobs cancelled: {len(unfinished):,}.")
 
     @admin.action(description="Retry those that failed or were cancelled", permissions=["change"])
     def retry(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        for job in jobs:
-            if job.can_retry:
-                services.retry(job)
+        stopped = [job for job in jobs if job.can_retry]
+        for job in stopped:
+            services.retry(job)
+        self.message_user(request, f"Jobs queued again: {len(stopped):,}.")

@@ -64,6 +64,16 @@ def make_default(model: Model) -> None:
     model.save(update_fields=["is_default"])
 
 
+@transaction.atomic
+def delete(model: Model) -> str:
+    """Says what became of it and, if it was the default, what serves now."""
+    said = f"The model {model} is deleted."
+    model.delete()
+    if model.is_default:
+        said += f" Wherever no model is named, {default_model(model.team)} now serves."
+    return said
+
+
 @lru_cache(maxsize=8)
 def _read(path: Path, _modified_ns: int) -> Classifier:
     return model_file.read(path)

@@ -13,7 +13,7 @@ from django.db import transaction
 
 from apps.jobs.models import ACTIVE
 from apps.registry.models import Model
-from apps.registry.names import STARTER, free_name, taken_names
+from apps.registry.names import STARTER, free_name, store_name, taken_names
 from apps.teams.models import Team
 from webser.engine.model import model_file
 from webser.engine.model.manifest import Manifest
@@ -46,6 +46,9 @@ def starter(team: Team) -> Model:
         was_default = copies.filter(is_default=True).exists()
         if old := copies.first():
             _retire(old)
+        # The admin of release 0.1 let any model take the name.
+        if namesake := team.model_set.filter(name=STARTER).first():
+            store_name(namesake, free_name(STARTER, taken_names(team)))
         return _copy_shipped(team, is_default=was_default)
 
 
@@ -74,12 +77,13 @@ def _copy_shipped(team: Team, *, is_default: bool) -> Model:
 
 
 def _retire(old: Model) -> None:
-    """Keep it as an ordinary model, named by its release, if anything was made with it."""
-    if not _was_used(old):
-        old.delete()
-        return
-    release = ".".join(old.manifest["versions"]["webser"].split(".")[:2])
-    _rename(old, free_name(f"{STARTER}-{release}", taken_names(old.team)))
+    """Keep it as an ordinary model if it was used or renamed. Its release then names it."""
+    if old.name == STARTER:
+        if not _was_used(old):
+            old.delete()
+            return
+        release = ".".join(old.manifest["versions"]["webser"].split(".")[:2])
+        store_name(old, free_name(f"{STARTER}-{release}", taken_names(old.team)))
     old.is_starter = old.is_default = False
     old.save(update_fields=["is_starter", "is_default"])
 
@@ -94,14 +98,3 @@ def _was_used(model: Model) -> bool:
         or team.model_set.filter(pk__in=personal).exists()
         or jobs.filter(state__in=ACTIVE).exists()
     )
-
-
-def _rename(model: Model, name: str) -> None:
-    """Also wherever its name is stored, which would otherwise credit its successor."""
-    model.result_set.update(name=name)
-    model.team.recording_set.filter(model_name=model.name).update(model_name=name)
-    for job in model.team.job_set.filter(payload__model=model.pk, kind__in=("evaluate", "prepare")):
-        job.title = job.title.replace(model.name, name, 1)
-        job.save(update_fields=["title"])
-    model.name = name
-    model.save(update_fields=["name"])

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 
-from apps.registry import services
+from apps.registry import names, services
 from apps.registry.models import Model
 from apps.teams.access import TeamRequest, member_post, owned, viewer_get
 from apps.ui.downloads import ranged
@@ -46,6 +46,14 @@ def make_default(request: TeamRequest, pk: int) -> HttpResponse:
 
 
 @member_post
+def rename(request: TeamRequest, pk: int) -> HttpResponse:
+    model = owned(request.team, Model, pk)
+    names.rename(model, request.POST.get("name", ""))
+    messages.success(request, f"It is now {model}. Programs must call it by that name.")
+    return redirect(model)
+
+
+@member_post
 def delete(request: TeamRequest, pk: int) -> HttpResponse:
-    owned(request.team, Model, pk).delete()
+    messages.success(request, services.delete(owned(request.team, Model, pk)))
     return redirect("models", request.team.pk)

@@ -5,6 +5,7 @@ PAGES = {
     "model-import": (WRITE,),
     "model-download": (READ, "model"),
     "model-default": (WRITE, "model"),
+    "model-rename": (WRITE, "model"),
     "model-delete": (WRITE, "model"),
 }
 API = {
