@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
@@ -18,6 +19,8 @@ from webser.engine.text import tidy
 
 Row = TypeVar("Row", bound=Model)
 View = Callable[..., HttpResponseBase]
+LAST_TEAM = "team"
+"""The cookie by which the start page knows where to lead."""
 
 
 class TeamRequest(HttpRequest):
@@ -69,11 +72,28 @@ def team_view(**roles: Role) -> Callable[[View], View]:
             request.membership = admit(role, user_id=request.user.pk, team_id=team_id)
             request.team = request.membership.team
             answer = partial(view, request, **arguments)
-            return repeats.once_per_form(request, request.user.pk, answer)
+            response = repeats.once_per_form(request, request.user.pk, answer)
+            if request.COOKIES.get(LAST_TEAM) != str(team_id):
+                secure = settings.SESSION_COOKIE_SECURE
+                response.set_cookie(
+                    LAST_TEAM, str(team_id), secure=secure, httponly=True, samesite="Lax"
+                )
+            return response
 
         return guarded
 
     return guard
+
+
+def signed_in_once(view: View) -> View:
+    """For pages outside any team: a signed-in user's form that is sent twice reaches the view once."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        answer, user_id = partial(view, request, **arguments), request.user.pk
+        return repeats.once_per_form(request, user_id, answer) if user_id else answer()
+
+    return guarded
 
 
 def once_per_call(view: View) -> View:
@@ -114,5 +134,9 @@ def named(team: Team, model: type[Row], name: str) -> Row:
     rows = model._default_manager.filter(team=team)
     if row := rows.filter(name=tidy(name)).first():
         return row
+    # The admin of release 0.1 stored names as they were typed.
+    for row in rows:
+        if tidy(str(row)) == tidy(name):
+            return row
     others = ", ".join(rows.values_list("name", flat=True)[:20]) or "none yet"
     raise WebserError(f"There is no {model._meta.verbose_name} “{name}”. This team has: {others}.")

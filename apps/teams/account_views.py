@@ -1,22 +1,29 @@
-"""Pages that come before any team: the first account, invitations and new teams."""
+"""Pages that come before any team: accounts, invitations and new teams."""
 
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.views import LoginView, PasswordResetView
+from django.contrib.auth.views import (
+    LoginView,
+    PasswordChangeView,
+    PasswordResetConfirmView,
+    PasswordResetView,
+)
+from django.contrib.messages.views import SuccessMessageMixin
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
 from django.utils.crypto import constant_time_compare
 
 from apps.teams import services
-from apps.teams.access import TeamRequest
-from apps.teams.forms import AccountForm, SignInForm
-from apps.teams.models import Team, User
-from apps.teams.repeats import once_per_form
-from apps.ui.forms import errors_on, posted
+from apps.teams.access import LAST_TEAM, TeamRequest, signed_in_once
+from apps.teams.forms import AccountForm, EmailForm, SignInForm
+from apps.teams.models import Role, Team, User
+from apps.ui.forms import errors_on, numbers, posted
 
 
 class SignIn(LoginView):
@@ -36,19 +43,45 @@ def reset_password(request: HttpRequest) -> HttpResponseBase:
     )(request)
 
 
+class _NewPassword(SuccessMessageMixin):  # type: ignore[type-arg]
+    template_name = "teams/account_form.html"
+    success_url = reverse_lazy("start")
+    success_message = "Your password is changed."
+    extra_context = {"heading": "Choose a new password", "action": "Save password"}  # noqa: RUF012
+
+
+class ChangePassword(_NewPassword, PasswordChangeView):  # type: ignore[misc]
+    pass
+
+
+class ConfirmReset(_NewPassword, PasswordResetConfirmView):  # type: ignore[misc]
+    pass
+
+
+@login_required
+def email(request: TeamRequest) -> HttpResponse:
+    form = EmailForm(posted(request), instance=User.objects.get(pk=request.user.pk))
+    if form.is_valid():
+        user = form.save()
+        messages.success(request, f"Your email address is {user.email or 'removed'}.")
+        return redirect("teams")
+    context = {"form": form, "heading": "Your email address", "action": "Save address"}
+    return render(request, "teams/account_form.html", context)
+
+
 @login_required
 def start(request: TeamRequest) -> HttpResponse:
-    team = Team.objects.filter(membership__user=request.user).first()
-    return redirect(team or "teams")
+    """To the team that they were last in."""
+    teams = Team.objects.filter(membership__user=request.user)
+    last = teams.filter(pk__in=numbers([request.COOKIES.get(LAST_TEAM, "")]))
+    return redirect(last.first() or teams.first() or "teams")
 
 
 @login_required
-def teams(request: TeamRequest) -> HttpResponseBase:
+@signed_in_once
+def teams(request: TeamRequest) -> HttpResponse:
     if request.method == "POST":
-        name, user = request.POST.get("name", ""), request.user
-        return once_per_form(
-            request, user.pk, lambda: redirect(services.create_team(name=name, owner=user))
-        )
+        return redirect(services.create_team(name=request.POST.get("name", ""), owner=request.user))
     memberships = request.user.membership_set.select_related("team").order_by("team__name")
     return render(request, "teams/teams.html", {"memberships": memberships})
 
@@ -80,19 +113,22 @@ def first_account(request: HttpRequest, secret: str) -> HttpResponse:
     )
 
 
+@signed_in_once
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = services.open_invitation(secret)
+    team, role = invitation.team, Role(invitation.role).with_article
 
     def accept(user: User) -> Team:
         services.accept(invitation, user)
-        return invitation.team
+        messages.success(request, f"You are now {role} of {team}.")
+        return team
 
-    context = {
-        "heading": f"Join {invitation.team}",
-        "lead": f"You are invited as a {invitation.get_role_display().lower()}.",
-    }
+    context = {"heading": f"Join {team}", "lead": f"You are invited as {role}."}
     if not request.user.is_authenticated:
         return _sign_up(request, accept, {**context, "offer_sign_in": True})
+    if services.adds_nothing(invitation, request.user):
+        messages.info(request, f"You are in {team} already. The link still works for someone else.")
+        return redirect(team)
     if request.method == "POST":
         return redirect(accept(request.user))
     return render(request, "teams/account_form.html", {**context, "action": "Join"})

@@ -28,6 +28,25 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
         self.fields["password2"].help_text = ""
 
 
+class EmailForm(forms.ModelForm):  # type: ignore[type-arg]
+    """It asks for the password, because the address can reset that."""
+
+    password_now = forms.CharField(
+        label="Your password",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    class Meta:
+        model = User
+        fields = ("email",)
+        help_texts = {"email": "Used only to reset your password. Empty removes it."}  # noqa: RUF012
+
+    def clean_password_now(self) -> None:
+        if not self.instance.check_password(self.cleaned_data["password_now"]):
+            raise forms.ValidationError("That is not your password.")
+
+
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(choices=Role.choices, coerce=int, initial=Role.MEMBER)
 

@@ -62,6 +62,10 @@ class Role(models.IntegerChoices):
     MEMBER = 2
     OWNER = 3
 
+    @property
+    def with_article(self) -> str:
+        return f"{'an' if self == Role.OWNER else 'a'} {self.label.lower()}"
+
 
 class TeamOwned(models.Model):
     """A row that belongs to one team. Its page's URL name is its model's name."""

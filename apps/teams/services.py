@@ -42,7 +42,7 @@ def make_first_account(user: User) -> Team:
     return team
 
 
-def _free_name(name: str, team: Team | None = None) -> str:
+def free_name(name: str, team: Team | None = None) -> str:
     name = clean_name(name, "team")
     if Team.objects.filter(name=name).exclude(pk=team.pk if team else 0).exists():
         raise WebserError(f"There is already a team named “{name}”. Choose another name.")
@@ -51,13 +51,13 @@ def _free_name(name: str, team: Team | None = None) -> str:
 
 @transaction.atomic
 def create_team(*, name: str, owner: User) -> Team:
-    team = Team.objects.create(name=_free_name(name))
+    team = Team.objects.create(name=free_name(name))
     Membership.objects.create(team=team, user=owner, role=Role.OWNER)
     return team
 
 
 def rename_team(team: Team, name: str) -> None:
-    team.name = _free_name(name, team)
+    team.name = free_name(name, team)
     team.save()
 
 
@@ -84,12 +84,20 @@ def open_invitation(secret: str) -> Invitation:
     return invitation
 
 
+def adds_nothing(invitation: Invitation, user: User) -> bool:
+    """Whether they have its role already, or a higher one."""
+    return invitation.team.membership_set.filter(user=user.pk, role__gte=invitation.role).exists()
+
+
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
+    """Let someone in, or raise their role. A link that would do neither stays for whom it was made."""
+    user.save()
+    if adds_nothing(invitation, user):
+        return
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise WebserError("This invitation has just been used. Ask for a new one.")
-    user.save()
-    Membership.objects.get_or_create(
+    Membership.objects.update_or_create(
         team=invitation.team, user=user, defaults={"role": invitation.role}
     )
 

@@ -1,14 +1,8 @@
 from django.contrib.auth import views as auth
-from django.urls import path, reverse_lazy
+from django.urls import path
 from django.views.generic import TemplateView
 
 from apps.teams import account_views, views
-
-_NEW_PASSWORD = {
-    "template_name": "teams/account_form.html",
-    "success_url": reverse_lazy("start"),
-    "extra_context": {"heading": "Choose a new password", "action": "Save password"},
-}
 
 account_patterns = [
     path("", account_views.start, name="start"),
@@ -17,7 +11,8 @@ account_patterns = [
     path("join/<secret>/", account_views.join, name="join"),
     path("sign-in/", account_views.SignIn.as_view(), name="sign-in"),
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
-    path("password/", auth.PasswordChangeView.as_view(**_NEW_PASSWORD), name="change-password"),
+    path("email/", account_views.email, name="change-email"),
+    path("password/", account_views.ChangePassword.as_view(), name="change-password"),
     path("password/reset/", account_views.reset_password, name="reset-password"),
     path(
         "password/reset/sent/",
@@ -26,7 +21,7 @@ account_patterns = [
     ),
     path(
         "password/reset/<uidb64>/<token>/",
-        auth.PasswordResetConfirmView.as_view(**_NEW_PASSWORD),
+        account_views.ConfirmReset.as_view(),
         name="password_reset_confirm",
     ),
 ]
@@ -38,6 +33,7 @@ urlpatterns = [
     path("team/invitations/", views.invite, name="invite"),
     path("team/invitations/<int:pk>/withdraw/", views.withdraw, name="invitation-withdraw"),
     path("team/members/<int:pk>/", views.member, name="member"),
+    path("team/leave/", views.leave, name="team-leave"),
     path("team/tokens/", views.create_token, name="token-create"),
     path("team/tokens/<int:pk>/revoke/", views.revoke_token, name="token-revoke"),
 ]

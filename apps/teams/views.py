@@ -1,7 +1,9 @@
 """A team's own page: members, invitations and API tokens."""
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from apps.teams import services
@@ -17,6 +19,11 @@ anyone = team_view(post=Role.VIEWER)
 def _show_once(request: TeamRequest, **secrets: str) -> HttpResponse:
     """Hand new secrets to the team's page, which a reload then cannot make again."""
     request.session[f"secrets of {request.team.pk}"] = secrets
+    return redirect("team", request.team.pk)
+
+
+def _done(request: TeamRequest, message: str) -> HttpResponse:
+    messages.success(request, message)
     return redirect("team", request.team.pk)
 
 
@@ -40,13 +47,15 @@ def team(request: TeamRequest) -> HttpResponse:
 @owners
 def rename(request: TeamRequest) -> HttpResponse:
     services.rename_team(request.team, request.POST.get("name", ""))
-    return redirect("team", request.team.pk)
+    return _done(request, f"The team is now {request.team}.")
 
 
 @owners
 def retention(request: TeamRequest) -> HttpResponse:
-    Team.objects.filter(pk=request.team.pk).update(**cleaned(RetentionForm(request.POST)))
-    return redirect("team", request.team.pk)
+    days = cleaned(RetentionForm(request.POST))["recording_days"]
+    Team.objects.filter(pk=request.team.pk).update(recording_days=days)
+    kept = f"for {days:,} day{pluralize(days)}" if days else "until they are deleted"
+    return _done(request, f"Recordings are kept {kept}.")
 
 
 @owners
@@ -60,17 +69,30 @@ def invite(request: TeamRequest) -> HttpResponse:
 @owners
 def withdraw(request: TeamRequest, pk: int) -> HttpResponse:
     owned(request.team, Invitation, pk).delete()
-    return redirect("team", request.team.pk)
+    return _done(request, "The invitation is withdrawn.")
 
 
 @owners
 def member(request: TeamRequest, pk: int) -> HttpResponse:
     membership = owned(request.team, Membership, pk)
-    role = None if "remove" in request.POST else cleaned(RoleForm(request.POST))["role"]
+    if "remove" in request.POST:
+        return _remove(request, membership)
+    role = Role(cleaned(RoleForm(request.POST))["role"])
     services.change_role(membership, role)
-    return (
-        redirect("start") if membership.user == request.user else redirect("team", request.team.pk)
-    )
+    return _done(request, f"{membership.user} is now {role.with_article}.")
+
+
+@anyone
+def leave(request: TeamRequest) -> HttpResponse:
+    return _remove(request, request.membership)
+
+
+def _remove(request: TeamRequest, membership: Membership) -> HttpResponse:
+    services.change_role(membership, None)
+    if membership.user != request.user:
+        return _done(request, f"{membership.user} is removed from the team.")
+    messages.success(request, f"You have left {request.team}.")
+    return redirect("teams")
 
 
 @anyone
@@ -83,4 +105,4 @@ def create_token(request: TeamRequest) -> HttpResponse:
 @anyone
 def revoke_token(request: TeamRequest, pk: int) -> HttpResponse:
     get_object_or_404(request.membership.token_set.all(), pk=pk).delete()
-    return redirect("team", request.team.pk)
+    return _done(request, "The token is revoked.")

@@ -2,8 +2,10 @@
 {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const apply = () => {
-    document.documentElement.dataset.theme =
-      localStorage.theme ?? (system.matches ? "dark" : "light");
+    const theme = localStorage.theme ?? (system.matches ? "dark" : "light");
+    document.documentElement.dataset.theme = theme;
+    // Swagger, on the API's page, goes by this class.
+    document.documentElement.classList.toggle("dark-mode", theme === "dark");
     dispatchEvent(new Event("themechange"));
   };
   apply();

@@ -63,3 +63,11 @@ def import_files(client, files, expect="done", **values):
         return finish(job, expect)
     assert job.state == expect, job.error
     return job
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        if hasattr(pattern, "url_patterns"):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern), pattern.name

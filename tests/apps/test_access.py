@@ -17,7 +17,7 @@ from apps.teams.services import invite
 from apps.uploads import services as uploads
 from tests import sounds
 from tests.apps import routes as tables
-from tests.apps.helpers import at
+from tests.apps.helpers import at, routes
 from tests.apps.routes import M, O, V
 from webser.asgi import sockets
 
@@ -29,18 +29,10 @@ API = {name: row for table in TABLES for name, row in getattr(table, "API", {}).
 # These show nothing of any team, or are guarded by a secret in the address. Their own tests cover them.
 OPEN = {
     "", "teams/", "welcome/<secret>/", "join/<secret>/", "sign-in/", "sign-out/", "password/",
-    "password/reset/",
+    "email/", "password/reset/",
     "password/reset/sent/", "password/reset/<uidb64>/<token>/", "healthz", "shared/<token>/",
     "favicon.ico", "readyz", "metrics",
 }  # fmt: skip
-
-
-def routes(patterns, prefix=""):
-    for pattern in patterns:
-        if hasattr(pattern, "url_patterns"):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield prefix + str(pattern.pattern), pattern.name
 
 
 def test_every_route_is_known():

@@ -3,20 +3,23 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
-from django.http import HttpResponseRedirect, JsonResponse
+from django.http import HttpResponse, HttpResponseRedirect, JsonResponse
 from django.test import Client
+from django.urls import get_resolver
 from django.utils import timezone
 
 from apps.teams import repeats
 from apps.teams.access import once_per_call
 from apps.teams.models import Role, Submission, Team, Token
+from apps.teams.services import invite
 from apps.uploads import services as uploads
 from apps.uploads.models import Upload
-from tests.apps.helpers import at, upload
+from tests.apps.helpers import at, routes, upload
 from webser.engine.errors import WebserError
 
 
@@ -40,6 +43,49 @@ def test_a_form_works_once_per_page(owner, team, address, values, count):
     assert (second.status_code, second["Location"], count(team)) == (302, first["Location"], 1)
     owner.post(at(team, address), from_page(owner, at(team, "team/"), **values))
     assert count(team) == 2
+
+
+# These make nothing, or come before there is a user to keep an answer for.
+MAY_REPEAT = {
+    "", "sign-in/", "sign-out/", "email/", "password/", "password/reset/", "password/reset/sent/",
+    "password/reset/<uidb64>/<token>/", "welcome/<secret>/", "shared/<token>/", "healthz", "readyz",
+    "metrics", "favicon.ico", "api/", "api/docs", "api/openapi.json",
+}  # fmt: skip
+
+
+def test_every_address_that_takes_a_post_takes_it_once(owner, team, monkeypatch):
+    monkeypatch.setattr(repeats, "once", lambda *_: HttpResponse(status=418))
+    unguarded = set()
+    for route, _ in routes(get_resolver().url_patterns):
+        if route in MAY_REPEAT or route.startswith("admin/"):
+            continue
+        address = "/" + re.sub("<.*?>", "1", route.replace("<int:team_id>", str(team.pk)))
+        if route.startswith("api/"):
+            response = owner.post(address, {}, "application/json", headers={"Idempotency-Key": "a"})
+        else:
+            response = owner.post(address, {"csrfmiddlewaretoken": "a"})
+        if response.status_code not in (405, 418):
+            unguarded.add(route)
+    assert not unguarded
+
+
+def test_every_form_carries_the_token_by_which_a_repeat_is_known(settings):
+    """A token sent in a header, as htmx can do, would pass the CSRF check but not count."""
+    forms = [
+        (path.name, form)
+        for folder in settings.TEMPLATES[0]["DIRS"]
+        for path in Path(folder).rglob("*.html")
+        for form in re.findall(r"<form\b.*?</form>|hx-post", path.read_text(), re.S)
+        if re.search(r'method="post"|hx-post', form, re.I)
+    ]
+    assert len(forms) > 30
+    assert not [name for name, form in forms if not re.search("csrf_token|ui/drop.html", form)]
+
+
+def test_an_invitation_is_accepted_once_and_without_an_error(owner, team, person):
+    link, viewer = f"/join/{invite(owner.membership, Role.MEMBER)}/", person(team, Role.VIEWER)
+    sent = from_page(viewer, link)
+    assert [viewer.post(link, sent)["Location"] for _ in range(2)] == [at(team)] * 2
 
 
 def test_a_new_team_is_made_once_and_without_an_error(owner):

@@ -93,3 +93,54 @@ def test_deleting_a_team_removes_its_files(team, train):
     assert any(folder.rglob("*.webser"))
     team.delete()
     assert not folder.exists()
+
+
+@pytest.mark.parametrize(("had", "links_left"), [(Role.VIEWER, 0), (Role.OWNER, 1)])
+def test_an_invitation_raises_a_role_or_else_stays_unused(owner, team, person, had, links_left):
+    link, other = invitation(owner, team, Role.OWNER), person(team, had)
+    assert "invited as an owner" in Client().get(link).text
+    other.post(link)
+    assert team.membership_set.get(pk=other.membership.pk).is_owner
+    assert Invitation.objects.count() == links_left
+
+
+def test_a_refusal_after_an_invitation_returns_to_the_team_page(owner, team):
+    page = owner.post(at(team, "team/invitations/"), {"role": Role.VIEWER}, follow=True)
+    here = page.request["PATH_INFO"]
+    address = at(team, f"team/members/{owner.membership.pk}/")
+    assert (
+        "needs an owner" in owner.post(address, {"remove": ""}, follow=True, HTTP_REFERER=here).text
+    )
+    assert "Copy this link" not in owner.get(here).text
+    assert Invitation.objects.count() == 1
+
+
+def test_anyone_but_the_last_owner_can_leave(owner, team, person):
+    viewer = person(team, Role.VIEWER)
+    assert "You have left Lab" in viewer.post(at(team, "team/leave/"), follow=True).text
+    assert "needs an owner" in owner.post(at(team, "team/leave/")).text
+    assert team.membership_set.get() == owner.membership
+
+
+def test_a_new_password_is_confirmed(owner):
+    new = dict.fromkeys(("new_password1", "new_password2"), "another phrase")
+    page = owner.post("/password/", new | {"old_password": "correct horse"}, follow=True)
+    assert "Your password is changed" in page.text
+
+
+def test_an_email_address_is_set_with_the_password(owner):
+    sent = {"email": "a@example.org", "password_now": "guess"}
+    assert "not your password" in owner.post("/email/", sent).text
+    assert not User.objects.get().email
+    owner.post("/email/", sent | {"password_now": "correct horse"})
+    assert "a@example.org" in owner.get("/teams/").text
+
+
+def test_error_pages_and_the_start_lead_to_the_current_team(owner, team):
+    second = services.create_team(name="Second", owner=owner.membership.user)
+    for missing in ("corpora/99999/", "nothing/"):
+        assert f'href="{at(second)}">Back' in owner.get(at(second, missing)).text
+    assert 'href="/">Back' in owner.get("/t/99999/").text
+    for current in (second, team):
+        owner.get(at(current, "team/"))
+        assert owner.get("/")["Location"] == at(current)

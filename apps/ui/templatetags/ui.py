@@ -1,5 +1,6 @@
 """Tags and filters that every template may use."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -32,6 +33,16 @@ def icon(name: str) -> SafeString:
 def team_url(context: template.Context, name: str, *args: Any) -> str:
     """An address within the team whose page this is."""
     return reverse(name, args=[context["request"].membership.team_id, *args])
+
+
+@register.simple_tag(takes_context=True)
+def start_url(context: template.Context) -> str:
+    """The home of the team in the address, if the user is in that. Some error pages have no request."""
+    user, request = context.get("user"), context.get("request")
+    found = request and re.match(r"/t/([0-9]{1,17})/", request.path)
+    if found and user and user.is_authenticated and user.membership_set.filter(team=found[1]):
+        return reverse("home", args=[int(found[1])])
+    return reverse("start")
 
 
 @register.simple_tag(takes_context=True)

@@ -7,6 +7,7 @@ PAGES = {
     "invite": ({"post": O},),
     "invitation-withdraw": ({"post": O}, "invitation"),
     "member": ({"post": O}, "member"),
+    "team-leave": ({"post": V},),
     "token-create": ({"post": V},),
     "token-revoke": ({"post": V}, "token"),
 }
