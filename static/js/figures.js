@@ -135,7 +135,7 @@ export const FIGURES = {
     },
   ],
 
-  durations: ({ counts, edges }) => [
+  durations: ({ counts, edges, title = "Seconds" }) => [
     [
       {
         type: "bar",
@@ -144,7 +144,7 @@ export const FIGURES = {
         marker: { color: token("accent") },
       },
     ],
-    { bargap: 0.08, xaxis: axis("Seconds"), yaxis: axis("Clips") },
+    { bargap: 0.08, xaxis: axis(text(title)), yaxis: axis("Clips") },
   ],
 
   "by-speaker"(speakers) {

@@ -41,6 +41,10 @@ AS_SAVED = {
     .replace("happy", " happiness ")
     .replace("female", "F")
     .encode(),
+    "full stops and full-width letters": CLEAN.replace(
+        "happy,02,male", "\uff48appy.,02,M."
+    ).encode(),
+    "a speaker in scientific notation": (CLEAN + "clips/a.wav,angry,1.00E+00,female\n").encode(),
     "decomposed accents": CLEAN.replace("é", "e\u0301").encode(),
     "a repeated row": (CLEAN + "clips/a.wav,angry,01,female\n").encode(),
 }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from webser.engine.text import tidy
+from webser.engine.text import loose_key, tidy
 
 _SPELLINGS = {
     "neutral": "neutrality, neu, neut",
@@ -33,7 +33,7 @@ _USUAL_NAME = {
 def emotion_name(label: str) -> str:
     """The usual name for a label. An unknown label is kept as it is."""
     label = tidy(label)
-    return _USUAL_NAME.get(re.sub(r"[_-]", " ", label.casefold()), label)
+    return _USUAL_NAME.get(re.sub(r"[_-]", " ", loose_key(label)).rstrip("."), label)
 
 
 def spelt_out(labels: Iterable[str]) -> dict[str, str]:

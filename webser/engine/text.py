@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 _JOINERS = "\u200c\u200d"
 _STRAY_JOINER = re.compile(f"(?<![^\0-\x7f])[{_JOINERS}]+|[{_JOINERS}]+(?![^\0-\x7f])")
@@ -22,8 +23,10 @@ def tidy(text: str) -> str:
 
 
 def loose_key(text: str) -> str:
-    """A name as it compares once case, and the zeros that Excel drops from `01`, are ignored."""
+    """A name as it compares once case, and what Excel makes of `01` (`1`, `1.00E+00`), are ignored."""
     text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"\d(\.\d+)?[eE]\+\d\d", text):
+        text = f"{Decimal(text):f}"
     number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)
     return number[1] if number else text.casefold()
 

@@ -32,7 +32,8 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 def sex_named(text: str) -> str:
-    return _SEXES.get(text.casefold(), text.casefold())
+    word = loose_key(text).rstrip(".")
+    return _SEXES.get(word, word)
 
 
 class Labeller:
@@ -136,9 +137,11 @@ class Labeller:
 
     def _require_same(self, a: object, b: object, entry: Entry, row: Row, field: str) -> None:
         if a != b and loose_key(str(a)) != loose_key(str(b)):
+            is_judged = field not in (self._roles[role] for role in ("speaker", "sex", "split"))
+            other = f", or say which field is the rater, such as “{EACH_ROW}”" if is_judged else ""
             raise self.refusal(
                 f"{row.where} lists “{entry.file}” again, with “{b}” and not “{a}” in “{field}”. "
-                f"Keep one of the rows, or say which field is the rater, such as “{EACH_ROW}”.",
+                f"Correct one of the rows{other}.",
                 UnclearLayoutError,
             )
 
