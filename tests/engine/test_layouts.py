@@ -1,5 +1,6 @@
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,11 +10,13 @@ from hypothesis import strategies as st
 from tests import needs, sounds
 from tests.sounds import ingested, write
 from webser.engine.corpora.fields import Fields
+from webser.engine.corpora.files import Files
 from webser.engine.corpora.guess import understand
 from webser.engine.corpora.labels import Labeller
 from webser.engine.corpora.paths import path_row
 from webser.engine.corpora.records import Choices, Entry, UnclearLayoutError
 from webser.engine.corpora.survey import survey
+from webser.engine.corpora.table import Table
 from webser.engine.emotions import emotion_name
 from webser.engine.errors import CorpusError
 
@@ -190,13 +193,16 @@ def test_naming_an_emotion_twice_changes_nothing(label):
     assert emotion_name(emotion_name(label)) == emotion_name(label)
 
 
+NO_SHEETS = Table(Path(), Files([], [], []), "", Choices())
+
+
 @given(
     st.lists(st.text("ab_-. /é1", min_size=1).map("sad/{}x.wav".format), min_size=1, unique=True)
 )
 def test_any_file_names_give_entries_or_a_question(names):
     fields = Fields(map(path_row, names))
     try:
-        label = Labeller(fields, understand(fields, {}, None, Choices()))
+        label = Labeller(fields, understand(fields, NO_SHEETS, None, Choices()))
     except UnclearLayoutError as question:
         assert set(question.reading.choices.fields.values()) <= {"", *question.reading.values}  # noqa: PT017
     else:

@@ -225,6 +225,47 @@ def test_vote_counts_give_the_majority(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("header", "label"),
+    [
+        ("angry,sad,frustrated,id", "frustrated"),
+        ("n_angry,n_sad,n_smug,n_total", "smug"),
+        ("angry,id,smug,sad", "smug"),
+    ],
+)
+def test_votes_for_a_label_of_the_corpus_own_are_counted(read, header, label):
+    listing = read(ABC[:2], {"l.csv": f"file,{header}\na,1,0,5,0\nb,4,0,0,1"})
+    assert each(listing, "emotion", "ratings") == [(label, {}), ("angry", {})]
+
+
+def test_a_pivot_tables_gaps_are_no_votes_and_scales_are_votes_only_if_chosen(read):
+    assert each(read(ABC[:2], {"l.csv": "file,angry,sad\na,3,\nb,1,2"}), "emotion") == [
+        "angry",
+        "sad",
+    ]
+    sheets = {"l.csv": "file,angry,sad\na,3,1\nb,1,2"}
+    assert each(read(ABC[:2], sheets), "emotion", "ratings")[0] == ("", {"angry": 3, "sad": 1})
+    chosen = read(ABC[:2], sheets, fields={"emotion": "vote counts"})
+    assert each(chosen, "emotion", "ratings") == [("angry", {}), ("sad", {})]
+
+
+@pytest.mark.parametrize("slip", ["about 8", "#DIV/0!", '"1,000"'])
+def test_a_slip_in_one_count_does_not_change_the_majority(read, slip):
+    with pytest.raises(LabelError, match="line 2"):
+        read(ABC[:2], {"l.csv": f"file,angry,happy,sad\na,{slip},1,0\nb,0,1,2"})
+
+
+@pytest.mark.parametrize("text", ["", "file,emotion", "file,emotion\nother.wav,sad"])
+def test_a_sheet_that_names_none_of_the_audio_is_the_cause(read, text):
+    with pytest.raises(LabelError, match=r"No row of l\.csv names one of the audio files"):
+        read(ABC, {"l.csv": text})
+
+
+def test_a_full_stop_makes_no_second_speaker(read):
+    listing = read(ABC[:2], {"l.csv": "file,emotion,speaker\na,sad,Anna\nb,sad,Anna."})
+    assert each(listing, "speaker") == ["Anna", "Anna"]
+
+
 @pytest.mark.parametrize("name", ["DK_001_{}_1.wav", "speaker1/{}.wav"])
 def test_a_sheet_like_emotales(read, name):
     rows = "\n".join(f"{name.format(e)},4.0,1.5,{e},5.0,2.5,H,{e}" for e in "AHNS")

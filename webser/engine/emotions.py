@@ -33,7 +33,7 @@ _USUAL_NAME = {
 def emotion_name(label: str) -> str:
     """The usual name for a label. An unknown label is kept as it is."""
     label = tidy(label)
-    return _USUAL_NAME.get(re.sub(r"[_-]", " ", loose_key(label)).rstrip("."), label)
+    return _USUAL_NAME.get(re.sub(r"[_-]", " ", loose_key(label)), label)
 
 
 def spelt_out(labels: Iterable[str]) -> dict[str, str]:

@@ -23,8 +23,9 @@ def tidy(text: str) -> str:
 
 
 def loose_key(text: str) -> str:
-    """A name as it compares once case, and what Excel makes of `01` (`1`, `1.00E+00`), are ignored."""
+    """A name as it compares without its case, a last full stop, and what Excel does to `01`."""
     text = unicodedata.normalize("NFKC", text)
+    text = text.rstrip(".") or text
     if re.fullmatch(r"\d(\.\d+)?[eE]\+\d\d", text):
         text = f"{Decimal(text):f}"
     number = re.fullmatch(r"'?0*(\d+)(?:[.,]0+)?", text)

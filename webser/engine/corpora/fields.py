@@ -33,35 +33,38 @@ class Fields:
         self.groups = rater_groups(self.columns)
         for name, members in self.groups.items():
             self.counts[name] = sum((counts[member] for member in members), Counter())
-        self.voted = self._vote_columns()
+        # One slip must not take a column out of the count. It is reported when it is read.
+        self.voted = voted_emotions(name for name in self.columns if self.is_numeric(name, 0.5))
         if self.voted:
             self.counts[VOTE_COUNTS] = Counter(self.voted.values())
         if SHEET in counts:
             self.counts[EACH_ROW] = Counter(["a rater of its own"])
         self.counts[PLAIN] = Counter([NEUTRAL])
 
-    def _vote_columns(self) -> dict[str, str]:
-        """Columns that have no zero are more likely scales, such as how angry from 1 to 5."""
-        voted = voted_emotions(name for name in self.columns if self.is_numeric(name))
-        values = {number(value) for name in voted for value in self.counts[name]} - {None}
-        are_counts = 0 in values and all(n is not None and n >= 0 and n % 1 == 0 for n in values)
-        return voted if are_counts else {}
+    @cached_property
+    def has_votes(self) -> bool:
+        """Columns with no zero and no gap are more likely scales, such as how angry from 1 to 5."""
+        values = {number(value) for name in self.voted for value in self.counts[name]}
+        has_gaps = len({self.counts[name].total() for name in self.voted}) > 1
+        whole = [value >= 0 and value % 1 == 0 for value in values if value is not None]
+        return sum(whole) >= _NUMERIC_SHARE * len(whole) and (0 in values or has_gaps)
 
     @cached_property
     def whole(self) -> list[str]:
         """The columns, with each group of raters' columns, and the vote counts, as one."""
-        parts = {*self.voted, *(member for group in self.groups.values() for member in group)}
+        voted = self.voted if self.has_votes else {}
+        parts = {*voted, *(member for group in self.groups.values() for member in group)}
         single = [name for name in self.columns if name not in parts]
-        return [*single, *self.groups, *([VOTE_COUNTS] if self.voted else [])]
+        return [*single, *self.groups, *([VOTE_COUNTS] if voted else [])]
 
     def members(self, name: str) -> list[str]:
         return list(self.voted) if name == VOTE_COUNTS else self.groups.get(name, [name])
 
-    def is_numeric(self, name: str) -> bool:
+    def is_numeric(self, name: str, share: float = _NUMERIC_SHARE) -> bool:
         """Mostly, so that a slip in one cell is reported rather than taken for a class."""
         seen = list(islice(self.counts[name].items(), _SAMPLE))
         numeric = sum(count for value, count in seen if number(value) is not None)
-        return numeric >= _NUMERIC_SHARE * sum(count for _, count in seen)
+        return numeric >= share * sum(count for _, count in seen)
 
     def is_scale(self, name: str) -> bool:
         """Whether it holds numbers that are too many or too fine to be the numbers of classes."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from webser.engine.corpora.cells import number
@@ -10,8 +10,9 @@ from webser.engine.corpora.copies import FORMAT_FOLDER
 from webser.engine.corpora.fields import PLAIN, SHEET, VOTE_COUNTS, Fields
 from webser.engine.corpora.headers import EMOTION_HEADERS, HEADERS, dimensions, is_bookkeeping
 from webser.engine.corpora.paths import is_path_field, public_field
-from webser.engine.corpora.records import ROLES, Choices, Layout, Row, UnclearLayoutError
+from webser.engine.corpora.records import ROLES, Choices, Layout, UnclearLayoutError
 from webser.engine.corpora.splits import part_in, part_named
+from webser.engine.corpora.table import Table
 from webser.engine.emotions import spelt_out
 from webser.engine.sheets import find_columns, header_role
 from webser.engine.text import loose_key, words
@@ -21,16 +22,12 @@ _OF_A_SPEAKER = {"sex", "gender", "age", "accent", "language", "role", "count"}
 _SPEAKER_NAME = re.compile(r"(actor|actress|speaker|spk|subject)[\W_]*\w+", re.IGNORECASE)
 _CODE = re.compile(r"0\d+")
 _MAX_RATINGS = 12
+_NO_EMOTION = "Neither a label sheet nor the file names show clearly where the emotion is."
 
 
-def understand(
-    fields: Fields, rows: Mapping[str, Sequence[Row]], public: Layout | None, given: Choices
-) -> Choices:
-    """The user's choices, with all the rest filled in. Raises `UnclearLayoutError` rather than guess.
-
-    `rows` holds what sheets and a public corpus's names say of each file.
-    """
-    guess = _Guess(fields, rows, public, given)
+def understand(fields: Fields, table: Table, public: Layout | None, given: Choices) -> Choices:
+    """The user's choices, with all the rest filled in. Raises `UnclearLayoutError` rather than guess."""
+    guess = _Guess(fields, table, public, given)
     choices = guess.choices()
     named = [*given.fields.values(), *(given.ratings or ())]
     if unknown := [role for role in given.fields if role not in ROLES]:
@@ -45,14 +42,8 @@ def understand(
 
 
 class _Guess:
-    def __init__(
-        self,
-        fields: Fields,
-        rows: Mapping[str, Sequence[Row]],
-        public: Layout | None,
-        given: Choices,
-    ) -> None:
-        self.fields, self.rows, self.given = fields, rows, given
+    def __init__(self, fields: Fields, table: Table, public: Layout | None, given: Choices) -> None:
+        self.fields, self.rows, self.idle, self.given = fields, table.rows, table.idle, given
         self.public = {
             role: name
             for role in ROLES
@@ -87,6 +78,8 @@ class _Guess:
 
     def _free(self, names: Sequence[str]) -> list[str]:
         taken = {*self.roles.values(), *(self.given.ratings or ()), self.headed.get("file")}
+        if VOTE_COUNTS in taken:
+            taken |= {*self.fields.voted}
         return [name for name in names if name not in taken]
 
     def _ask(self, role: str, names: Sequence[str]) -> str:
@@ -138,9 +131,8 @@ class _Guess:
     def _check_emotion(self, ratings: Sequence[str]) -> None:
         name = self.roles["emotion"]
         if not name and not ratings:
-            self.doubts.insert(
-                0, "Neither a label sheet nor the file names show clearly where the emotion is."
-            )
+            idle = f" No row of {self.idle[0]} names one of the audio files." if self.idle else ""
+            self.doubts.insert(0, _NO_EMOTION + idle)
         elif name in self.fields.counts and self.fields.is_scale(name):
             self.doubts.append(
                 f"“{name}” holds numbers on a scale, not classes. Read it as a rating instead."

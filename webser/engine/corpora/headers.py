@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from webser.engine.emotions import EMOTIONS, emotion_name, spelt_out
-from webser.engine.sheets import SPEAKER_HEADERS
+from webser.engine.sheets import SPEAKER_HEADERS, header_role
 from webser.engine.text import words
 
 _RATERS = ("rater", "annotator", "listener", "judge", "labeler", "labeller", "evaluator", "coder",
@@ -32,6 +32,10 @@ _DIMENSION = {word: name for name, spellings in _DIMENSIONS.items() for word in 
 _INITIAL = {name[0]: name for name in _DIMENSIONS}
 _FILLERS = {"emo", "mean", "avg", "average", "rating", "score", "gold"}
 _COUNTS = {"n", "num", "vote", "votes", "count", "counts"}
+_OTHER_VOTES = frozenset(
+    "frustrated frustration excited excitement contempt amused amusement anxious anxiety annoyed "
+    "confused confusion disappointed disappointment tired sleepy other others unknown unsure none".split()
+)
 _BOOKKEEPING = frozenset(
     "id idx index no nr num number unnamed column row take trial session sentence statement "
     "repetition utterance segment fold age year date time duration length seconds ms frames samples "
@@ -62,11 +66,26 @@ def rater_groups(headers: Iterable[str]) -> dict[str, list[str]]:
 
 
 def voted_emotions(headers: Iterable[str]) -> dict[str, str]:
-    """The columns that are named after emotions, such as `votes_angry` or `A`, with those."""
-    headers = list(headers)
+    """The columns that are named after emotions, such as `votes_angry` or `A`, with those.
+
+    A majority is wrong if a class is missed, so labels that webser has no name for count too, where
+    they stand among the others or are marked as counts like them.
+    """
     named = {h: emotion_name(" ".join(w for w in words(h) if w not in _COUNTS)) for h in headers}
-    found = {header: name for header, name in named.items() if name in EMOTIONS}
-    return found if len(found) > 1 else spelt_out(header for header in headers if len(header) == 1)
+    usual = [at for at, name in enumerate(named.values()) if name in EMOTIONS]
+    if len(usual) < 2:
+        return spelt_out(header for header in named if len(header) == 1)
+    marks = {frozenset(_COUNTS.intersection(words(h))) for h, n in named.items() if n in EMOTIONS}
+    return {
+        header: name
+        for at, (header, name) in enumerate(named.items())
+        if name in (*EMOTIONS, *_OTHER_VOTES)
+        or (
+            (usual[0] < at < usual[-1] or any(mark and mark <= {*words(header)} for mark in marks))
+            and name
+            and not (is_bookkeeping(name) or header_role(name, HEADERS) or name in _DIMENSION)
+        )
+    }
 
 
 def rating_names(fields: Sequence[str]) -> dict[str, str]:

@@ -32,7 +32,7 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 def sex_named(text: str) -> str:
-    word = loose_key(text).rstrip(".")
+    word = loose_key(text)
     return _SEXES.get(word, word)
 
 
@@ -101,7 +101,7 @@ class Labeller:
             return Counter(self._values(entry, field, lambda *c: emotion_name(self._text(*c))))
         votes: Counter[str] = Counter()
         for column, emotion in self._fields.voted.items():
-            votes[emotion] += round(sum(self._values(entry, column, self._number)))
+            votes[emotion] += sum(self._values(entry, column, self._count))
         return +votes
 
     def _meanings(self, votes: Counter[str]) -> Counter[str]:
@@ -160,6 +160,14 @@ class Labeller:
         if value is None:
             raise self.refusal(f"{where}: “{cell}” is not a number. Correct it, or leave it empty.")
         return value
+
+    def _count(self, cell: str, where: str) -> int:
+        value = self._number(cell, where)
+        if value < 0 or value % 1 or _GROUPED.fullmatch(cell):
+            raise self.refusal(
+                f"{where}: “{cell}” is not a count of votes. Write a whole number, in digits only."
+            )
+        return int(value)
 
     def _part(self, cell: str, where: str) -> str:
         if part := part_in(cell):

@@ -36,7 +36,7 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
         table.rows[file].append(published[file])
     fields = Fields(chain(*table.rows.values(), map(path_row, table.rows)))
     given = replace(given, fields={**given.fields, "file": table.file_column})
-    choices = understand(fields, table.rows, public, given)
+    choices = understand(fields, table, public, given)
     label = Labeller(fields, choices)
     used = [choices.fields["emotion"], *(choices.ratings or ())]
     sheets = table.sheets_with([column for name in used for column in fields.members(name)])

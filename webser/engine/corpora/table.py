@@ -42,6 +42,9 @@ class Table:
                 for _, cells in sheet.rows:
                     who, sex = (cells.get(sheet.roles[role], "") for role in ("speaker", "sex"))
                     self.sexes[loose_key(who)] = sex_named(sex)[:MAX_LABEL_LENGTH] if who else ""
+        joined = {row.cells[SHEET] for rows in self.rows.values() for row in rows}
+        self.idle = [name for name in labelling if name not in joined]
+        """The sheets that say nothing about any file."""
 
     def _join(self, sheet: Sheet) -> None:
         rows = [row for row in sheet.rows if is_about_the_voice(self._origin, row.cells)]
