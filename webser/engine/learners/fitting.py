@@ -16,6 +16,7 @@ from webser.engine.runtime.tensorflow_setup import has_gpu, keras
 from webser.engine.storage import atomic
 
 _CHECKPOINT_SECONDS = 20
+_SETTLING_ROWS, _SETTLING_BATCH = 1_024, 64
 
 
 def one_cycle(given: FitInput) -> Any:
@@ -51,6 +52,33 @@ class _Batches(keras.utils.PyDataset):  # type: ignore[misc]
     def __getitem__(self, index: int) -> tuple[Floats, Any]:
         rows = self._rows[index]
         return self._shown[rows], self._shown.labels[rows]
+
+
+def settle_statistics(model: Any, examples: Examples) -> None:
+    """Measure afresh the statistics that batch normalisation serves with, and without dropout.
+
+    Their running averages lag behind the weights. After a short training they are so far off that a
+    network which has learnt well gives one answer to everything.
+    """
+    layers = keras.layers
+    norms = [n for n in model.layers if isinstance(n, layers.BatchNormalization) and n.trainable]
+    if not norms:
+        return
+    switched = [(norm, "momentum", norm.momentum) for norm in norms]
+    switched += [(d, "rate", d.rate) for d in model.layers if isinstance(d, layers.Dropout)]
+    for layer, name, _ in switched:
+        setattr(layer, name, 0.0)
+    rows = np.random.default_rng(0).permutation(len(examples))[:_SETTLING_ROWS]
+    measured = []
+    for batch in np.array_split(rows, math.ceil(len(rows) / _SETTLING_BATCH)):
+        model(examples[batch], training=True)
+        measured.append([(n.moving_mean.numpy(), n.moving_variance.numpy()) for n in norms])
+    for layer, name, value in switched:
+        setattr(layer, name, value)
+    for norm, pairs in zip(norms, zip(*measured, strict=True), strict=True):
+        means, variances = np.stack(pairs, 1)
+        norm.moving_mean.assign(means.mean(0))
+        norm.moving_variance.assign(variances.mean(0) + means.var(0))
 
 
 class _EpochCallback(keras.callbacks.Callback):  # type: ignore[misc]
@@ -95,6 +123,9 @@ class _EpochCallback(keras.callbacks.Callback):  # type: ignore[misc]
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self._report(len(self.history) + batch / len(self._batches))
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        settle_statistics(self.model, self._given.train)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         # oneDNN's ReLU turns NaN into 0, so the loss alone can hide ruined weights.
@@ -160,4 +191,6 @@ def fit_network(
 ) -> Fitted:
     """Train a network that is served as it is."""
     model, epoch = train_network(given, build, optimizer)
+    if not given.validation:
+        settle_statistics(model, given.train)
     return Fitted(to_onnx(model, given.train[:2]), epochs=epoch, device=device_name())

@@ -22,8 +22,7 @@ def _dense_stack(x: Any, widths: tuple[int, ...]) -> Any:
 
 
 def _normalise(x: Any) -> Any:
-    # Keras's default momentum leaves the served statistics far behind after a short training.
-    return layers.BatchNormalization(momentum=0.9, epsilon=1e-8)(x)
+    return layers.BatchNormalization(epsilon=1e-8)(x)
 
 
 def _before_normalising(given: FitInput) -> dict[str, Any]:
