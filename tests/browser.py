@@ -86,9 +86,9 @@ def upload_corpus(page, path, name):
 def train(page, recipe, *, cpu_preset=False, **settings):
     go(page, "Runs")
     page.get_by_role("link", name="Train a model").click()
-    page.get_by_role("link", name=recipe, exact=True).click()
+    page.get_by_role("button", name=recipe, exact=True).click()
     if cpu_preset:
-        page.get_by_role("link", name="CPU preset").click()
+        page.get_by_role("button", name="CPU preset").click()
     for name, value in settings.items():
         page.locator(f"#id_{name}").fill(str(value))
     page.get_by_role("button", name="Start training").click()

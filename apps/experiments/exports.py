@@ -1,8 +1,13 @@
 """Tables, predictions and folds as files. Users' text stays text in all of them."""
 
+import csv
+import io
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from apps.experiments.documents import prediction_rows
 from apps.experiments.models import Result
-from apps.experiments.table import Table
-from webser.engine.data.fold_file import TRAIN_ONLY
+from apps.experiments.table import Cell, Table
 from webser.engine.data.protocols import Partition
 from webser.engine.sheets import to_csv
 
@@ -16,57 +21,53 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
+        "±": r"$\pm$",
     }
 )
 
 
 def table_csv(table: Table) -> str:
-    header = [
-        "model",
-        "recipe",
-        "trained on",
-        "tested on",
-        "protocol",
-        "classes",
-        "clips",
-        table.metric,
-    ]
+    header = ["model", "recipe", "trained on", "tested on", "protocol", "classes", "clips"]
+    more = ["rating", table.rating_metric, "sd", "seeds", "emotions", "note"]
     rows = [
         [
             row.name,
             row.recipe,
             row.trained_on,
-            c.tested_on,
-            c.protocol_title,
-            c.classes,
-            cell["clips"],
-            cell["score"],
+            column.tested_on,
+            column.protocol_title,
+            len(column.labels) or "",
+            cell.clips,
+            *(("", column.rating, cell.score) if column.rating else (cell.score, "", "")),
+            cell.sd if cell.seeds > 1 else "",
+            cell.seeds,
+            ", ".join(column.labels),
+            column.stale,
         ]
         for row in table.rows
-        for c, cell in zip(table.columns, row.cells, strict=True)
+        for column, cell in zip(table.columns, row.cells, strict=True)
         if cell
     ]
-    return to_csv([header, *rows])
+    return to_csv([[*header, table.metric, *more], *rows])
 
 
 def table_latex(table: Table) -> str:
     def line(*cells: str) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-    def score(cell: dict[str, float] | None) -> str:
-        return f"{100 * cell['score']:.1f} ({cell['clips']})" if cell else "--"
+    def score(cell: Cell | None) -> str:
+        return f"{cell.text} ({cell.clips})" if cell else "--"
 
+    titles = [
+        f"{c.tested_on} ({'; '.join(filter(None, [c.subject, c.stale]))})" for c in table.columns
+    ]
     return "\n".join(
         [
-            f"% {table.metric_title} in percent, with the number of test clips. Needs the booktabs package.",
+            f"% {table.legend} Needs the booktabs package.",
             rf"\begin{{tabular}}{{ll{'r' * len(table.columns)}}}",
             r"\toprule",
             line("", "", *(column.protocol_title for column in table.columns)),
-            line(
-                "Model",
-                "Trained on",
-                *(f"{c.tested_on} ({c.classes} classes)" for c in table.columns),
-            ),
+            line("Model", "Trained on", *titles),
             r"\midrule",
             *(line(row.name, row.trained_on, *map(score, row.cells)) for row in table.rows),
             r"\bottomrule",
@@ -75,22 +76,34 @@ def table_latex(table: Table) -> str:
     )
 
 
-def predictions_csv(result: Result) -> str:
-    fields = ("origin", "name", "speaker", "fold", "truth", "predicted", "probabilities")
-    rows = result.prediction_set.order_by("origin", "name").values_list(*fields)
-    header = [
-        "corpus",
-        "file",
-        *fields[2:-1],
-        *(f"p({label})" for label in result.scores["labels"]),
+def predictions_csv(results: Sequence[Result]) -> str:
+    """A row for each clip of each test, with its emotion and its ratings side by side."""
+    tests = [
+        {"tested on": r.tested_on, "stress": r.stress, "seed": r.seed, "from folds": r.held_out}
+        for r in results
     ]
-    return to_csv([header, *([*row[:-1], *row[-1]] for row in rows)])
+    varying = [name for name in tests[0] if len({test[name] for test in tests}) > 1]
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for result, test in zip(results, tests, strict=True):
+        for row in prediction_rows(result, result.prediction_set.order_by("origin", "name")):
+            key = (*test.values(), row.pop("clip"), row["file"])
+            row |= {f"p({label})": p for label, p in row.pop("probabilities", {}).items()}
+            if result.rating:
+                row[f"rated({result.rating})"] = row.pop("rated")
+                row[f"estimate({result.rating})"] = row.pop("estimate")
+            rows.setdefault(key, {name: test[name] for name in varying}).update(row)
+    header = list(dict.fromkeys(name for row in rows.values() for name in row)) or ["file"]
+    return to_csv([header, *([row.get(name, "") for name in header] for row in rows.values())])
+
+
+def fewer_folds_csv(text: str, files: Collection[str]) -> str:
+    """What `folds_csv` gave, with only the rows of these files."""
+    header, *rows = csv.reader(io.StringIO(text, newline=""))
+    return to_csv([header, *(r for r in rows if r[1] in files or r[1].removeprefix("'") in files)])
 
 
 def folds_csv(partition: Partition) -> str:
     """A fold file that repeats this split."""
-    pairs = zip(partition.clips, partition.fold_of, strict=True)
-    rows = sorted(
-        (clip.origin, clip.name, clip.speaker_name, str(fold or TRAIN_ONLY)) for clip, fold in pairs
-    )
+    pairs = zip(partition.clips, partition.fold_names, strict=True)
+    rows = sorted((clip.origin, clip.name, clip.speaker_name, fold) for clip, fold in pairs)
     return to_csv([("corpus", "file", "speaker", "fold"), *rows])

@@ -5,10 +5,10 @@ from django.shortcuts import redirect, render
 
 from apps.corpora.models import Corpus
 from apps.experiments import services
-from apps.experiments.models import Run
+from apps.experiments.models import Run, with_staleness
 from apps.registry.models import Model
 from apps.teams.access import TeamRequest, member_post, named, owned, viewer_get
-from webser.engine.recipes import RECIPES
+from webser.engine.recipes import catalogue
 
 
 @viewer_get
@@ -16,9 +16,9 @@ def model(request: TeamRequest, pk: int) -> HttpResponse:
     model = owned(request.team, Model, pk)
     context = {
         "model": model,
-        "recipe": RECIPES.get(model.recipe),
+        "recipe": catalogue().get(model.recipe),
         "run": Run.objects.filter(model=model).first(),
-        "results": model.result_set.all(),
+        "results": with_staleness(model.result_set.defer("scores"), model.team_id),
         "corpora": request.team.corpus_set.values_list("name", flat=True),
     }
     return render(request, "experiments/model.html", context)

@@ -1,38 +1,27 @@
-"""What a run is asked to do. The form, the API and the command all build one of these."""
+"""A run's design, with the team's corpora that it is for. The form, the API and the command build one."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from apps.corpora.models import Corpus
 from apps.corpora.services import engine_clips
+from apps.experiments.models import Run
 from apps.teams.access import named
 from apps.teams.models import Team
-from webser.engine.data.clips import Clip
-from webser.engine.data.fold_file import FoldFile
-from webser.engine.data.plain_speech import choose_plain
-from webser.engine.data.protocols import DEFAULT_FOLDS, Partition, keep_emotions, partition
-from webser.engine.errors import ExperimentError
-from webser.engine.recipes import DEFAULT_RECIPE, get_recipe
+from webser.engine.experiments.design import Design
+from webser.engine.experiments.study import Study
+from webser.engine.recipes import get_recipe
 from webser.engine.records import Text
 
+ROLES = ("corpora", "test_corpora", "plain_corpora")
+"""The fields that list corpora."""
 
-def _corpora(team: Team, names: Sequence[str]) -> list[Corpus]:
-    return list(dict.fromkeys(named(team, Corpus, name) for name in names))
 
-
-class RunSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    recipe: str = DEFAULT_RECIPE
+class RunSpec(Design):
     corpora: Annotated[list[Text], Field(min_length=1)]
     name: str = Field(default="", description="Of the model. By default, the recipe's.")
-    protocol: Literal["speakers", "random", "corpus"] = "speakers"
-    folds: int = Field(
-        default=DEFAULT_FOLDS, ge=0, le=1_000, description="0 leaves one speaker out at a time."
-    )
-    fold_file: FoldFile | None = None
     test_corpora: list[Text] = Field(
         default=[], description="Further corpora to test the final model on."
     )
@@ -40,56 +29,39 @@ class RunSpec(BaseModel):
         default=[],
         description="Everyday speech, from which a Whisper recipe learns what to ignore.",
     )
-    emotions: list[Text] = Field(default=[], description="The classes to keep. By default, all.")
-    settings: dict[str, bool | int | float | str] = {}
-    cpu_preset: bool = False
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    stress: bool = Field(default=False, description="Also score the folds on degraded sound.")
-    keep_model: bool = Field(default=True, description="Refit on all clips, for serving.")
     needs_gpu: bool = False
 
-    @classmethod
-    def checked(cls, **values: Any) -> "RunSpec":
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise ExperimentError(f"{problem['loc'][0]}: {problem['msg']}.") from error
+    def named_corpora(self, team: Team) -> dict[str, list[Corpus]]:
+        """For each of `ROLES`."""
+        return {
+            role: list(dict.fromkeys(named(team, Corpus, name) for name in getattr(self, role)))
+            for role in ROLES
+        }
 
-    def training_corpora(self, team: Team) -> list[Corpus]:
-        return _corpora(team, self.corpora)
-
-    def testing_corpora(self, team: Team) -> list[Corpus]:
-        return _corpora(team, self.test_corpora)
-
-    def plain_speech_corpora(self, team: Team) -> list[Corpus]:
-        return _corpora(team, self.plain_corpora)
-
-    def plain_speech(self, team: Team, labelled: Sequence[Clip]) -> list[Clip]:
-        """The clips of plain speech to learn from beside the labelled ones, if any were asked for."""
-        if not self.plain_corpora:
-            return []
-        if not get_recipe(self.recipe).linear_head:
-            raise ExperimentError(
-                "Only the Whisper recipes learn from plain speech. Choose one of those."
-            )
-        return choose_plain(engine_clips(self.plain_speech_corpora(team)), labelled)
-
-    def partition(self, team: Team) -> Partition:
-        """The clips and folds, as the corpora stand now."""
-        if self.folds == 1:
-            raise ExperimentError(
-                "One fold leaves nothing to train on. Use 2 or more, or 0 for one speaker out."
-            )
-        if self.fold_file and self.protocol != "speakers":
-            raise ExperimentError(
-                "A fold file sets the split itself. Leave the protocol at speakers."
-            )
-        if self.protocol == "corpus" and not self.test_corpora:
-            raise ExperimentError("The unseen-corpus protocol needs a corpus to test on.")
-        if self.test_corpora and not self.keep_model:
-            raise ExperimentError("A test on another corpus needs the final model. Keep it.")
-        clips = keep_emotions(engine_clips(self.training_corpora(team)), self.emotions)
-        return partition(
-            clips, self.protocol, folds=self.folds, fold_file=self.fold_file, seed=self.seed
+    def study(self, corpora: Mapping[str, Sequence[Corpus]]) -> Study:
+        """With the clips as they stand now."""
+        return Study(
+            self,
+            engine_clips(corpora["corpora"]),
+            plain=engine_clips(corpora["plain_corpora"]) if corpora["plain_corpora"] else None,
+            others={corpus.name: engine_clips([corpus]) for corpus in corpora["test_corpora"]},
         )
+
+
+def corpora_of(run: Run) -> dict[str, list[Corpus]]:
+    """Those that are left, found by id: a name may since have gone to another corpus."""
+    left = Corpus.objects.filter(team=run.team_id).in_bulk()
+    return {role: [left[pk] for pk in run.corpus_ids[role] if pk in left] for role in ROLES}
+
+
+def deleted_corpora(run: Run) -> dict[str, list[str]]:
+    left = set(Corpus.objects.filter(team=run.team_id).values_list("pk", flat=True))
+    pairs = {r: zip(run.corpus_ids[r], run.spec.get(r, []), strict=True) for r in ROLES}
+    return {role: [name for pk, name in pairs[role] if pk not in left] for role in ROLES}
+
+
+def spec_of(run: Run) -> RunSpec:
+    """Without the corpora that have been deleted, and with the default of any newer setting."""
+    names = {role: [corpus.name for corpus in left] for role, left in corpora_of(run).items()}
+    settings = {**get_recipe(run.recipe).defaults, **run.spec["settings"]}
+    return RunSpec.checked(**run.spec | names | {"settings": settings})

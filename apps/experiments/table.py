@@ -1,45 +1,70 @@
-"""The accuracy table: models against test sets. Only scores in one column are ever ranked."""
+"""The table of models against tests. Only scores in one column are ever ranked."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from apps.experiments.models import Result
+from apps.experiments.models import (
+    METRICS,
+    RATING_METRICS,
+    Result,
+    corpus_states,
+    score_text,
+    spread,
+    staleness,
+)
 from webser.engine.experiments.evaluation import PROTOCOLS
 
-METRICS = {"uar": "UAR", "accuracy": "Accuracy", "macro_f1": "Macro-F1"}
-_FIELDS = (
-    "pk",
-    "run_id",
-    "model_id",
-    "name",
-    "recipe",
-    "trained_on",
-    "tested_on",
-    "protocol",
-    "classes",
-    "clips",
-)
+_FIELDS = ("pk", "team_id", "run_id", "model_id", "model_number", "name", "recipe", "trained_on",
+           "tested_on", "tested", "test_key", "protocol", "labels", "rating", "seed", "clips")  # fmt: skip
+_NAMED_CLASSES = 3
 
 
-class Column(NamedTuple):
-    protocol: str
-    tested_on: str
-    classes: int
+@dataclass
+class Cell:
+    """A score, or the mean of a run's seeds. `pk` is the first one's."""
+
+    pk: int
+    name: str
+    clips: int
+    score: float
+    sd: float
+    seeds: int
+    is_rating: bool
+    best: bool = False
 
     @property
-    def key(self) -> str:
-        return f"{self.protocol}/{self.classes}/{self.tested_on}"
+    def text(self) -> str:
+        values = [self.score, self.sd] if self.seeds > 1 else [self.score]
+        return " ± ".join(score_text(value, is_rating=self.is_rating) for value in values)
+
+
+@dataclass
+class Column:
+    key: str
+    protocol: str
+    tested_on: str
+    labels: list[str]
+    rating: str
+    stale: str
+    lowest_wins: bool
+    subject: str = ""
+    """What was tested, in as few words as tell it from its neighbours."""
+    cells: list[Cell] = field(default_factory=list)
 
     @property
     def protocol_title(self) -> str:
         return PROTOCOLS[self.protocol]
 
+    def merit(self, cell: Cell) -> float:
+        return -cell.score if self.lowest_wins else cell.score
+
     @property
-    def title(self) -> str:
-        return f"{self.tested_on}, {self.classes} classes ({self.protocol_title.lower()})"
+    def best(self) -> Cell:
+        return max(self.cells, key=self.merit)
 
 
 @dataclass
@@ -49,65 +74,126 @@ class Row:
     trained_on: str
     run_id: int | None
     model_id: int | None
-    by_column: dict[Column, dict[str, Any]] = field(default_factory=dict)
-    cells: list[dict[str, Any] | None] = field(default_factory=list)
+    model_deleted: bool
+    by_column: dict[str, Cell]
+    cells: list[Cell | None] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Table:
     metric: str
+    rating_metric: str
     columns: list[Column]
     rows: list[Row]
 
     @property
-    def metric_title(self) -> str:
-        return METRICS[self.metric]
+    def legend(self) -> str:
+        measures = []
+        if not all(column.rating for column in self.columns):
+            measures.append(f"{METRICS[self.metric]} in percent")
+        if any(column.rating for column in self.columns):
+            measures.append(f"{RATING_METRICS[self.rating_metric]} for ratings")
+        legend = f"{'; '.join(measures) or 'Scores'}, with the number of test clips."
+        if any(cell.seeds > 1 for column in self.columns for cell in column.cells):
+            return f"{legend} Over several seeds: the mean and the standard deviation."
+        return legend
 
 
-def _rows(results: Iterable[dict[str, Any]]) -> list[Row]:
-    """Newest first. A later test of one model on one set replaces an earlier one."""
-    rows: dict[tuple[Any, ...], Row] = {}
+def _cell(results: Sequence[Mapping[str, Any]], metric: str) -> Cell:
+    """A later test of a model replaces an earlier one, but not the mean of several seeds."""
+    counted = [each for each in results if each["seed"] is not None] or results[-1:]
+    first, over = counted[0], spread([each[metric] for each in counted])
+    return Cell(
+        first["pk"],
+        first["name"],
+        first["clips"],
+        score=over["mean"],
+        sd=over["sd"],
+        seeds=len(counted),
+        is_rating=bool(first["rating"]),
+    )
+
+
+def _rows(results: Iterable[Mapping[str, Any]], metric: str, rating_metric: str) -> list[Row]:
+    """Newest first."""
+    grouped: dict[Any, dict[str, list[Mapping[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        key = (result["run_id"],) if result["run_id"] else (result["model_id"], result["name"])
-        if key not in rows:
-            rows[key] = Row(
-                *(result[name] for name in ("name", "recipe", "trained_on", "run_id", "model_id"))
+        subject = result["model_number"] or (result["run_id"], result["name"])
+        grouped[subject][result["test_key"]].append(result)
+    rows = []
+    for tests in reversed(grouped.values()):
+        first = next(iter(tests.values()))[0]
+        rows.append(
+            Row(
+                **{
+                    key: first[key]
+                    for key in ("name", "recipe", "trained_on", "run_id", "model_id")
+                },
+                model_deleted=first["model_number"] is not None and not first["model_id"],
+                by_column={
+                    key: _cell(each, rating_metric if each[0]["rating"] else metric)
+                    for key, each in tests.items()
+                },
             )
-        rows[key].by_column[Column(result["protocol"], result["tested_on"], result["classes"])] = (
-            result
         )
-    return list(rows.values())[::-1]
+    return rows
 
 
-def build(results: QuerySet[Result], query: Mapping[str, Any]) -> Table:
-    """`query` may hold `q`, `recipe`, `corpus`, `protocol`, `metric` and `sort`, as in the page's address."""
-    metric = query["metric"] if query.get("metric") in METRICS else "uar"
+def _columns(results: Sequence[Mapping[str, Any]], rating_metric: str) -> list[Column]:
+    states = corpus_states(results[0]["team_id"]) if results else {}
+    columns = [
+        Column(
+            key,
+            **{name: each[name] for name in ("protocol", "tested_on", "labels", "rating")},
+            stale=staleness(each["tested"], states),
+            lowest_wins=bool(each["rating"]) and rating_metric == "mean_error",
+        )
+        for key, each in {each["test_key"]: each for each in results}.items()
+    ]
+    class_sets = {(column.tested_on, tuple(column.labels)) for column in columns}
+    alike = Counter((tested_on, len(labels)) for tested_on, labels in class_sets)
+    for column in columns:
+        count = len(column.labels)
+        is_clear = count > _NAMED_CLASSES and alike[column.tested_on, count] == 1
+        column.subject = column.rating or (
+            f"{count} classes" if is_clear else ", ".join(column.labels)
+        )
+    order = list(PROTOCOLS)
+    return sorted(
+        columns,
+        key=lambda c: (order.index(c.protocol), c.stale, c.tested_on, -len(c.labels), c.subject),
+    )
+
+
+def _filtered(results: QuerySet[Result], query: Mapping[str, Any]) -> QuerySet[Result]:
     filters = {"recipe": "recipe", "corpus": "tested_on", "protocol": "protocol"}
     results = results.filter(
         stress="", **{name: query[key] for key, name in filters.items() if query.get(key)}
     )
     if text := query.get("q"):
         results = results.filter(Q(name__icontains=text) | Q(trained_on__icontains=text))
-    rows = _rows(results.values(*_FIELDS, metric))
-    columns = sorted(
-        {column for row in rows for column in row.by_column},
-        key=lambda column: (
-            list(PROTOCOLS).index(column.protocol),
-            column.tested_on,
-            -column.classes,
-        ),
-    )
+    return results
+
+
+def build(results: QuerySet[Result], query: Mapping[str, Any]) -> Table:
+    """`query` may hold `q`, `recipe`, `corpus`, `protocol`, `metric`, `rating_metric` and `sort`."""
+    metric = query["metric"] if query.get("metric") in METRICS else "uar"
+    of_ratings = query["rating_metric"] if query.get("rating_metric") in RATING_METRICS else "ccc"
+    found = list(_filtered(results, query).values(*_FIELDS, metric, of_ratings))
+    rows, columns = _rows(found, metric, of_ratings), _columns(found, of_ratings)
     for column in columns:
-        cells = [row.by_column[column] for row in rows if column in row.by_column]
-        best = max(cell[metric] for cell in cells)
-        for cell in cells:
-            cell["score"] = cell[metric]
-            cell["best"] = cell[metric] == best and len(cells) > 1 and column.protocol != "seen"
+        column.cells = [row.by_column[column.key] for row in rows if column.key in row.by_column]
+        if len(column.cells) > 1 and column.protocol != "seen":
+            best = column.best.score
+            for cell in column.cells:
+                cell.best = cell.score == best
     for row in rows:
-        row.cells = [row.by_column.get(column) for column in columns]
+        row.cells = [row.by_column.get(column.key) for column in columns]
     sort = query.get("sort")
     if sort in ("name", "recipe", "trained_on"):
         rows.sort(key=lambda row: getattr(row, sort).casefold())
     elif by := next((column for column in columns if column.key == sort), None):
-        rows.sort(key=lambda row: -row.by_column.get(by, {}).get("score", -1))
-    return Table(metric, columns, rows)
+        rows.sort(
+            key=lambda row: -by.merit(c) if (c := row.by_column.get(by.key)) else float("inf")
+        )
+    return Table(metric, of_ratings, columns, rows)

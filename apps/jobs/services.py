@@ -130,8 +130,12 @@ def clear_scratch(job: Job) -> None:
 
 def forget_checkpoints(team_id: int) -> None:
     """They hold each clip's predictions, so after a deletion no run may leave its own lying about."""
-    runs = Job.objects.filter(team=team_id, kind="train").exclude(state=State.DONE)
-    runs.update(stale_scratch=True)
+    drop_checkpoints(Job.objects.filter(team=team_id, kind="train"))
+
+
+def drop_checkpoints(jobs: QuerySet[Job]) -> None:
+    """At once or, for a job that is still active, when it has stopped."""
+    jobs.exclude(state=State.DONE).update(stale_scratch=True)
     clear_stale_scratch()
 
 

@@ -48,8 +48,6 @@ def rename(model: Model, wanted: str) -> None:
 
 def store_name(model: Model, name: str) -> None:
     """Also wherever its name is kept, which would otherwise credit the next model of that name."""
-    model.result_set.update(name=name)
-    model.team.run_set.filter(model=model).update(name=name)
     model.team.recording_set.filter(model_name=model.name).update(model_name=name)
     for job in model.team.job_set.filter(payload__model=model.pk, kind__in=("evaluate", "prepare")):
         job.title = re.sub(

@@ -1,5 +1,6 @@
 """A team's first page: the next step, the best models and what is going on."""
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -11,17 +12,11 @@ from apps.teams.access import TeamRequest, viewer_get
 @viewer_get
 def home(request: TeamRequest) -> HttpResponse:
     team = request.team
-    scores = table.build(team.result_set.filter(protocol__in=("speakers", "corpus")), {})
-    best = [
-        (
-            column,
-            max(
-                (row.by_column[column] for row in scores.rows if column in row.by_column),
-                key=lambda c: c["score"],
-            ),
-        )
-        for column in scores.columns[:8]
-    ]
+    # An official split is known to share no speakers if it carries no warning.
+    unheard = Q(protocol__in=("speakers", "corpus")) | Q(protocol="official", warnings=[])
+    scores = table.build(team.result_set.filter(unheard), {})
+    best = [(column, column.best) for column in scores.columns if not column.stale][:8]
+    trained = team.run_set.filter(Q(job=None) | Q(job__state=State.DONE)).exists()
     steps = [
         ("live", "Try the microphone", "A starter model is included.", team.recording_set.exists()),
         (
@@ -30,7 +25,7 @@ def home(request: TeamRequest) -> HttpResponse:
             "A zip or a folder of labelled speech.",
             team.corpus_set.exists(),
         ),
-        ("run-new", "Train a model", "Ours, or any from the two papers.", team.run_set.exists()),
+        ("run-new", "Train a model", "Ours, or any from the two papers.", trained),
         ("results", "Compare", "On speakers that no model has heard.", len(scores.rows) > 1),
         (
             "reports",

@@ -30,7 +30,9 @@ def reports(request: TeamRequest) -> HttpResponse:
 def edit(request: TeamRequest, pk: int | None = None) -> HttpResponse:
     report = owned(request.team, Report, pk) if pk is not None else Report(team=request.team)
     form = ReportForm(posted(request), instance=report)
-    results = request.team.result_set.filter(stress="").defer("scores").order_by("-pk")
+    results = (
+        request.team.result_set.filter(stress="", is_repeat=False).defer("scores").order_by("-pk")
+    )
     chosen = numbers((posted(request) or request.GET).getlist("result"))[:500]
     if pk and request.method == "GET":
         chosen = list(report.results.values_list("pk", flat=True))
@@ -47,11 +49,10 @@ def edit(request: TeamRequest, pk: int | None = None) -> HttpResponse:
 
 
 def _contents(report: Report) -> dict[str, Any]:
-    return {
-        "report": report,
-        "table": table.build(report.results.all(), {}),
-        "results": report.results.all(),
-    }
+    results = report.results.all()
+    with_seeds = [each.pk for result in results for each in result.seeds or [result]]
+    built = table.build(report.team.result_set.filter(pk__in=with_seeds), {})
+    return {"report": report, "table": built, "results": results}
 
 
 @viewer_get

@@ -1,6 +1,6 @@
 // Loads Plotly, draws every chart on the page, and redraws them as the theme or the data changes.
 
-import { byId, element, token } from "./dom.js";
+import { element, token } from "./dom.js";
 import { FIGURES } from "./figures.js";
 import { play } from "./player.js";
 
@@ -42,20 +42,24 @@ function themed(layout) {
   };
 }
 
-// A cell of the confusion matrix lists its clips beside it, and starts to play them.
+// Lists some of a result's clips beside its chart, and starts to play them.
+async function listClips(card, query) {
+  const list = card.parentElement.querySelector("[data-clips]");
+  await htmx.ajax("GET", `${card.dataset.cellUrl}?${new URLSearchParams(query)}`, list);
+  list.hidden = false;
+  list.scrollIntoView({ block: "nearest" });
+  play(list.querySelector("[data-play]"));
+}
+
+function listenToPoints(figure, card) {
+  figure.on("plotly_click", ({ points }) => listClips(card, { point: points[0].customdata }));
+}
+
 function listenToCells(figure, card, labels) {
   const form = card.querySelector("[data-cell-form]");
-  form.addEventListener("submit", async (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const list = byId("cell");
-    await htmx.ajax(
-      "GET",
-      `${card.dataset.cellUrl}?${new URLSearchParams(new FormData(form))}`,
-      list,
-    );
-    list.hidden = false;
-    list.scrollIntoView({ block: "nearest" });
-    play(list.querySelector("[data-play]"));
+    listClips(card, new FormData(form));
   });
   figure.on("plotly_click", ({ points: [{ x, y }] }) => {
     [form.truth.value, form.predicted.value] = [labels[y], labels[x]];
@@ -76,7 +80,8 @@ async function show(figure) {
   await draw();
   addEventListener("themechange", draw);
   counts?.addEventListener("change", draw);
-  if (card.dataset.cellUrl) listenToCells(figure, card, data.labels);
+  if (card.dataset.cellUrl)
+    (data.points ? listenToPoints : listenToCells)(figure, card, data.labels);
   if (card.dataset.refresh) {
     setInterval(async () => {
       // While the server is away, the last curves stay.

@@ -6,6 +6,7 @@ import { token } from "./dom.js";
 const text = (name) =>
   name.replace(/[&<>]/g, (mark) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[mark]);
 const LINES = ["#6f68ee", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933"];
+const SHARE = { tickformat: ".0%", range: [0, 1.02] };
 const axis = (title, more = {}) => ({ title: { text: title, standoff: 8 }, ...more });
 
 // Cells are placed by number, so that labels such as "1" and "2020-01" are not taken for
@@ -14,6 +15,7 @@ function heatmap({ rows, columns, shares, captions, hovers, xTitle, yTitle }) {
   const ticks = (names) => ({
     tickvals: names.map((_, at) => at),
     ticktext: names.map(text),
+    ticklabeloverflow: "allow",
     showgrid: false,
   });
   const annotations = captions.flatMap((row, y) =>
@@ -42,7 +44,8 @@ function heatmap({ rows, columns, shares, captions, hovers, xTitle, yTitle }) {
     hoverinfo: "text",
   };
   const layout = {
-    xaxis: axis(xTitle, ticks(columns)),
+    // Labels that slant upwards end at their column, so the last one cannot run off the picture.
+    xaxis: axis(xTitle, { ...ticks(columns), autotickangles: [0, -45, -90] }),
     yaxis: axis(yTitle, { ...ticks(rows), autorange: "reversed" }),
   };
   return [
@@ -83,8 +86,26 @@ export const FIGURES = {
       xTitle: "Tested on",
       yTitle: "Trained on",
       captions: each((cell) => `<b>${(100 * cell.uar).toFixed(1)}</b><br>${cell.clips} clips`, ""),
-      hovers: each((cell) => `${text(cell.trained_on)} to ${text(cell.tested_on)}`, ""),
+      hovers: names.map((from) => names.map((to) => `${text(from)} to ${text(to)}`)),
     });
+  },
+
+  scatter({ rating, points }) {
+    const [x, y] = [1, 2].map((column) => points.map((point) => point[column]));
+    const ends = [Math.min(...x, ...y), Math.max(...x, ...y)];
+    const line = { color: token("muted"), dash: "dot", width: 1 };
+    const dots = {
+      x,
+      y,
+      customdata: points.map(([id]) => id),
+      mode: "markers",
+      marker: { color: token("accent"), size: 6, opacity: 0.45 },
+      hovertemplate: "rated %{x:.3~g}, estimate %{y:.3~g}<extra></extra>",
+    };
+    return [
+      [dots, { x: ends, y: ends, mode: "lines", line, hoverinfo: "skip" }],
+      { xaxis: axis(`Rated ${text(rating)}`), yaxis: axis("Estimate"), hovermode: "closest" },
+    ];
   },
 
   curves(fits) {
@@ -114,7 +135,7 @@ export const FIGURES = {
         xaxis: axis("Epoch", { domain: [0, 0.43] }),
         yaxis: axis("Loss", { rangemode: "tozero" }),
         xaxis2: axis("Epoch", { domain: [0.57, 1] }),
-        yaxis2: axis("Accuracy", { anchor: "x2", tickformat: ".0%", range: [0, 1.02] }),
+        yaxis2: axis("Accuracy", { anchor: "x2", ...SHARE }),
       },
     ];
   },
@@ -173,8 +194,8 @@ export const FIGURES = {
       },
     ],
     {
-      xaxis: axis("Share of clips answered, most confident first", { tickformat: ".0%" }),
-      yaxis: axis("Accuracy", { tickformat: ".0%" }),
+      xaxis: axis("Share of clips answered, most confident first", SHARE),
+      yaxis: axis("Accuracy", SHARE),
     },
   ],
 

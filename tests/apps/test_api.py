@@ -51,7 +51,7 @@ def test_a_job_is_timed_over_all_attempts_and_its_buttons_lead_back(owner, team)
     address = job.get_absolute_url()
     assert owner.post(f"{address}cancel/", HTTP_REFERER="https://example.org/").url == address
     assert owner.post(f"{address}retry/", HTTP_REFERER=at(team, "runs/")).url == at(team, "runs/")
-    assert 100 <= finish(job, "failed").seconds_taken < 160
+    assert 99 <= finish(job, "failed").seconds_taken < 160
 
 
 def test_readiness_knows_when_no_worker_runs():

@@ -135,7 +135,7 @@ def test_deleting_a_speaker_removes_their_audio_and_cached_features(
     owner.post(address)
     assert traces() == []
     assert corpus.clip_set.count() == 18
-    assert run.result_set.get().prediction_set.count() == 24
+    assert run.result_set.get().prediction_set.count() == 18
 
 
 def test_clips_play_with_ranges(owner, team, corpus):

@@ -91,7 +91,7 @@ def test_another_corpus_shows_its_mapping_and_a_seen_one_is_never_ranked(owner, 
     assert (unseen.protocol, seen.protocol) == ("corpus", "seen")
     built = table.build(team.result_set.all(), {})
     assert [column.protocol for column in built.columns] == ["speakers", "corpus", "seen"]
-    assert not any(row.cells[2]["best"] for row in built.rows)
+    assert not any(row.cells[2].best for row in built.rows)
     assert "seen" not in {column.protocol for column, _ in owner.get(at(team)).context["best"]}
 
 
@@ -102,7 +102,7 @@ def test_the_table_sorts_and_filters(team, train):
         return [row.name for row in table.build(team.result_set.all(), query).rows]
 
     assert names() == ["tree", "dummy", "forest"]
-    assert names(sort="speakers/3/toy") == ["forest", "dummy", "tree"]
+    assert names(sort=team.result_set.first().test_key) == ["forest", "dummy", "tree"]
     assert names(protocol="random") == names(q="TRE") == ["tree"]
 
 
@@ -151,8 +151,8 @@ def test_one_click_queues_a_paper_and_fills_its_table(owner, team, corpus):
         recipe.name: cells
         for recipe, cells in owner.get(at(team, "results/papers/")).context["tables"][0]["rows"]
     }
-    assert (rows["tree"][0][0], rows["tree"][0][1]["clips"], rows["forest"][0][1]) == (
-        0.3785,
+    assert (rows["tree"][0][0], rows["tree"][0][1].result.clips, rows["forest"][0][1].result) == (
+        "37.85",
         5,
         None,
     )

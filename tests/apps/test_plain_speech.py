@@ -1,5 +1,7 @@
 """Importing plain speech, learning from it and testing on it, by the page and by the API."""
 
+import re
+
 import pytest
 
 from tests import needs, sounds
@@ -24,7 +26,10 @@ def test_the_form_trains_with_plain_speech_and_the_model_credits_it(owner, team,
     needs.weights(RECIPES["whisper"].front_end({}))
     assert plain.summary["emotions"] == [["neutral", 8]]
     assert 'name="plain_corpora"' in owner.get(at(team, "runs/new/")).text
-    assert 'name="plain_corpora"' not in owner.get(at(team, "runs/new/?recipe=tree")).text
+    assert re.search(
+        r"<div hidden>\s*<fieldset.*\s*<legend>Plain",
+        owner.get(at(team, "runs/new/?recipe=tree")).text,
+    )
     owner.post(at(team, "runs/new/"), FORM | {"shrinkage": 0.6})
     finish()
     model, result = team.model_set.get(name="whisper"), team.result_set.get()

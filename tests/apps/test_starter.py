@@ -54,7 +54,7 @@ def a_recording(model):
 
 
 def a_result(model):
-    figures = dict.fromkeys(("clips", "classes", "uar", "accuracy", "macro_f1"), 1)
+    figures = dict.fromkeys(("clips", "uar", "accuracy", "macro_f1"), 1)
     Result.objects.create(team=model.team, model=model, held_out=False, scores={}, **figures)
 
 

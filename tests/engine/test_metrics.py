@@ -41,12 +41,12 @@ def test_scores_equal_scikit_learns(rows):
     assert sum(row["clips"] for row in scores["speakers"]) == len(rows)
 
 
-def test_intervals_resample_speakers_rather_than_clips():
+def test_intervals_are_by_speakers_rather_than_clips():
     truth, speakers = np.arange(1_000) % 2, [str(at // 100) for at in range(1_000)]
     answers = np.eye(2, dtype="f")[np.where(np.arange(1_000) < 500, truth, 1 - truth)]
     low, high = score("ab", truth, answers, speakers=speakers, sexes=speakers)["uar_interval"]
     # Five speakers right and five wrong. By clip, the interval would be 0.47 to 0.53.
-    assert (low, high) == pytest.approx((0.2, 0.8), abs=0.05)
+    assert (low, high) == pytest.approx((0.12, 0.88), abs=0.01)
 
 
 def test_the_paired_test_tells_a_difference_from_noise():

@@ -9,7 +9,7 @@ from webser.engine.learners.heads import frozen
 from webser.engine.progress import silent
 from webser.engine.runtime.sessions import Network
 
-WIDTH = 40
+WIDTH, NAMES = 40, ("neutral", "happy", "sad")
 EMOTIONS = np.zeros((3, WIDTH))
 EMOTIONS[[1, 2], [0, 1]] = 6
 EMOTIONS[[1, 2], [2, 3]] = 3
@@ -44,7 +44,7 @@ def fitted(corpora, plain):
         Scaler({}),
     )
     made = frozen(
-        FitInput(train, None, plain, 3, None, {"shrinkage": 0.05}, 0, silent, print, None)
+        FitInput(train, None, plain, 3, None, {"shrinkage": 0.05}, 0, silent, print, None, NAMES)
     )
     network = Network(made.graph)
     return lambda features: network(features)[0], made.unsure_below

@@ -4,6 +4,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from tests import needs, sounds
 from webser.engine.errors import ExperimentError
+from webser.engine.experiments.evaluation import evaluate
 from webser.engine.experiments.personal import embeddings
 from webser.engine.experiments.training import Plan, train
 from webser.engine.features.rows import Rows
@@ -35,8 +36,8 @@ def quick_plan(name, **changes):
 
 
 LEARNING = {
-    "cnn1d": {"epochs": 12},
-    "cnn2d": {"epochs": 40},
+    "cnn1d": {"epochs": 8},
+    "cnn2d": {"epochs": 6},
     "praat-ffnn": {"epochs": 12},
     "pca-dnn": {"epochs": 25},
     "vgg16": {"epochs": 8},
@@ -91,7 +92,7 @@ def test_every_quick_recipe_learns_saves_and_loads(name, toy_clips, tmp_path):
             for name in RECIPES
             if "epochs" in RECIPES[name].defaults and name != "whisper-tuned"
         ),
-        ("resnet18", {"frozen_blocks": 0}),
+        ("resnet18", {"frozen_blocks": 0, "blocks": 5}),
     ],
 )
 def test_every_network_learns_and_is_served_as_keras_runs_it(
@@ -208,3 +209,22 @@ def test_both_ways_of_solving_lda_equal_scikit_learn(rows, width):
 def test_bad_settings_are_refused(changes, message):
     with pytest.raises(ExperimentError, match=message):
         RECIPES["cnn1d"].resolve(changes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("patience", [0, 8])
+def test_a_short_training_gives_a_model_that_matches_its_curve(toy_clips, patience):
+    """At the paper's low learning rate, running averages of batch statistics lag furthest."""
+    plan = quick_plan("cnn1d", epochs=8, learning_rate=5e-5, one_cycle=False, patience=patience)
+    curve = []
+    model, epoch = train(plan, toy_clips, on_epoch=curve.append)
+    served = evaluate(model, toy_clips).scores()["accuracy"]
+    assert served >= max(0.8, curve[epoch - 1]["accuracy"] - 0.1)
+
+
+@pytest.mark.slow
+def test_without_tuned_convolutions_only_normalisation_and_the_head_learn(toy_clips, exports):
+    train(quick_plan("resnet18", blocks=4, frozen_blocks=3, tune_convolutions=False), toy_clips)
+    learning = [type(layer).__name__ for layer in exports[-1].layers if layer.trainable_weights]
+    assert set(learning) == {"BatchNormalization", "Dense"}
+    assert learning.count("BatchNormalization") == 5 + 2

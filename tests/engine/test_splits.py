@@ -87,7 +87,7 @@ def test_when_two_speakers_are_one_person(one, other, same):
     assert len({who(name, origin) for origin, name in (one, other)}) == 2 - same
 
 
-def test_a_fold_file_that_parts_namesakes_is_not_called_unseen_speakers():
+def test_a_fold_file_that_parts_namesakes_is_marked_as_seen():
     more = [
         replace(c, digest=f"f{c.digest[1:]}", origin="d", speaker=who(c.speaker_name, "d"))
         for c in GRID
@@ -98,8 +98,8 @@ def test_a_fold_file_that_parts_namesakes_is_not_called_unseen_speakers():
     made = partition(
         GRID + more, fold_file=read_fold_file("f.csv", f"corpus,speaker,fold\n{rows}".encode())
     )
-    assert made.kind == "random"
-    assert "The same speakers are in training and test" in made.notes[0]
+    assert made.kind == "seen"
+    assert "People of the same name are in training and test" in made.notes[0]
 
 
 def test_protocols_give_the_folds_that_they_promise():
@@ -191,11 +191,14 @@ FOLDS = "speaker,fold\n" + "".join(f"{s:02},{1 + s % 2}\n" for s in range(1, 9))
         "\ufeffMy folds\n\n" + FOLDS.replace(",", ";"),
         FOLDS.replace("02,1", "02,\uff11"),
         FOLDS.replace("speaker,fold", "Actor , Fold"),
+        FOLDS.replace("02,1", "02,1e+00").replace("04,1", "04,1.0"),
+        FOLDS + "Total,12\n",
+        FOLDS + "TOTAL,\n",
     ],
 )
 def test_a_fold_file_however_it_was_saved(text):
     assert read_fold_file("f.csv", text.encode()).assign(GRID) == [
-        1 + int(c.speaker_name) % 2 for c in GRID
+        str(1 + int(c.speaker_name) % 2) for c in GRID
     ]
 
 
@@ -207,6 +210,8 @@ def test_a_fold_file_however_it_was_saved(text):
         (FOLDS.replace("08,1\n", ""), "no row for the speaker 08"),
         (FOLDS.replace("08,1", "08,"), "line 9 lacks"),
         (FOLDS.replace("08,1", "08,#REF!"), "line 9: the folds mix numbers and words"),
+        (FOLDS.replace("08,1", "08,1.5"), "line 9: the fold “1.5” is not a whole number"),
+        (FOLDS.replace(",1", ",test").replace(",2", ",tarin"), "only be “train” and “dev”"),
         (FOLDS.replace(",2", ",1"), "at least two folds"),
     ],
 )

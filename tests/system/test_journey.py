@@ -36,7 +36,7 @@ def test_from_the_first_account_to_the_microphone(install, starter, acted, tmp_p
             expect(page.locator(".confusion .heatmaplayer image")).to_be_visible(timeout=300_000)
         expect(page.locator(".curves .scatterlayer .trace")).to_have_count(10)
         page.locator(".confusion .nsewdrag").click(position={"x": 10, "y": 10})
-        expect(page.locator("#cell")).to_contain_text("happy heard as happy")
+        expect(page.locator("[data-clips]")).to_contain_text("happy heard as happy")
         browser.go(page, "Results")
         expect(page.locator(".scores tbody tr")).to_have_text(
             [re.compile(f"^{r}.*48 clips", re.S) for r in ("cnn1d", "whisper")], use_inner_text=True

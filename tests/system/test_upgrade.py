@@ -45,13 +45,21 @@ def migrated(row):
             [codename, "uploads" if kind == "upload" else app, kind]
             for codename, app, kind in fields["user_permissions"]
         ]
-    elif model in ("experiments.run", "experiments.result"):
-        fields["warnings"] = fields.pop("remarks")
     elif model == "corpora.corpus":
         clips = [each["fields"] for each in old("corpora.clip")]
         own = [clip for clip in clips if clip["corpus"] == row["pk"] and not clip["excluded"]]
         unnamed = sum(not clip["speaker"] for clip in own)
         fields["summary"] = fields["summary"] | {"splits": [], "ratings": [], "unnamed": unnamed}
+    elif model == "experiments.run":
+        fields["warnings"], fields["fills"] = fields.pop("remarks"), fields.pop("paper")
+        ids = {each["fields"]["name"]: each["pk"] for each in old("corpora.corpus")}
+        roles = ("corpora", "test_corpora", "plain_corpora")
+        fields["corpus_ids"] = {r: [ids[name] for name in fields["spec"].get(r, [])] for r in roles}
+    elif model == "experiments.result":
+        fields["warnings"], fields["model_number"] = fields.pop("remarks"), fields["model"]
+        fields["labels"] = [each["name"] for each in fields["scores"]["classes"]]
+        fields["from_run"] = row["pk"] < 9
+        del fields["layout"], fields["classes"]
     elif model == "registry.model":
         fields["manifest"] = upgrade_manifest(fields["manifest"])
     elif model == "analysis.segment":
@@ -139,6 +147,9 @@ def test_an_old_installation_opens_whole(site, bring_in):
     site.token = format_1.LOGINS["token"]
     warnings = {row["pk"]: row["fields"]["remarks"] for row in old("experiments.result")}
     assert {pk: site.api(f"results/{pk}")["notes"] for pk in warnings} == warnings
+    first, *_, starter, own = (site.api(f"results/{pk}") for pk in warnings)
+    assert (first["split"], first["changes"], own["changes"]) == ("2 speaker folds", [], [])
+    assert starter["test_key"] == own["test_key"] != first["test_key"]
     assert site.api("uploads", {"size": 1})["id"] > max(row["pk"] for row in old("jobs.upload"))
 
 

@@ -13,7 +13,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "sound.audio": ["read_audio"],
         "errors": ["WebserError"],
-        "model.model_file": ["load"],
+        "experiments.notebook": ["read_corpus", "score", "train"],
+        "model.model_file": ["load", "save"],
         "timeline.recording": ["analyze"],
         "timeline.stream": ["Timeline"],
     },

@@ -3,14 +3,14 @@
 from datetime import datetime
 from typing import Any
 
-from ninja import Field, Router, Schema
+from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
 from apps.api.auth import member
 from apps.api.schemas import Body, JobOut, Paging
 from apps.corpora.models import Corpus
 from apps.experiments import services as experiments
-from apps.experiments.documents import result_document
+from apps.experiments.documents import prediction_rows, result_document
 from apps.experiments.models import Result, Run
 from apps.experiments.spec import RunSpec
 from apps.registry.models import Model
@@ -31,14 +31,23 @@ class ResultOut(Schema):
     recipe: str
     trained_on: str
     tested_on: str
-    protocol: str = Field(
-        description="speakers, corpus, random or seen. Compare scores within one only."
-    )
+    protocol: str = Field(description="speakers, official, corpus, random or seen.")
+    test_key: str = Field(description="Only results with the same key and stress may be ranked.")
     stress: str
+    rating: str = Field(description="The rating that was tested. Empty for emotions.")
+    seed: int | None = Field(description="If its run had several.")
     clips: int
-    uar: float
-    accuracy: float
-    macro_f1: float
+    uar: float | None
+    accuracy: float | None
+    macro_f1: float | None
+    ccc: float | None
+    correlation: float | None
+    mean_error: float | None
+
+
+class PredictionsOut(Schema):
+    count: int
+    items: list[dict[str, Any]]
 
 
 class RunOut(Schema):
@@ -46,6 +55,8 @@ class RunOut(Schema):
     name: str
     recipe: str
     trained_on: str
+    split: str
+    choices: list[dict[str, Any]] = Field(description="How each set of settings did on validation.")
     created: datetime
     job: JobOut | None
     results: list[ResultOut]
@@ -79,8 +90,17 @@ def list_results(request: TeamRequest) -> Any:
 
 @router.get("/results/{int:pk}", tags=["results"])
 def result(request: TeamRequest, pk: int) -> Any:
-    """Every figure: intervals, the confusion matrix, and scores by class, speaker and sex."""
+    """Every figure: intervals, the confusion matrix, and scores by class, fold, speaker and sex."""
     return result_document(owned(request.team, Result, pk))
+
+
+@router.get("/results/{int:pk}/predictions", response=PredictionsOut, tags=["results"])
+def predictions(request: TeamRequest, pk: int, page: Query[Paging.Input]) -> Any:
+    """What was said of each clip: `truth`, `predicted` and `probabilities`, or `rated` and `estimate`."""
+    result = owned(request.team, Result, pk)
+    rows = result.prediction_set.order_by("pk")
+    items = prediction_rows(result, rows[page.offset : page.offset + page.limit])
+    return {"count": rows.count(), "items": list(items)}
 
 
 @router.post("/models/{int:pk}/evaluate", response=JobOut, auth=member, tags=["models"])

@@ -26,6 +26,7 @@ API = {
     "get /results": (V,),
     "get /runs/PK": (V, "run"),
     "get /results/PK": (V, "result"),
+    "get /results/PK/predictions": (V, "result"),
     "post /runs": (M,),
     "post /models/PK/evaluate": (M, "model"),
 }

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby
 from typing import Any
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from webser.engine.arrays import Floats
 from webser.engine.data import cache
 from webser.engine.data.augmentation import Variant
+from webser.engine.data.clips import Clip
 from webser.engine.errors import AudioError
 from webser.engine.features.pipeline import Pipeline
 from webser.engine.features.rows import Rows
@@ -23,6 +25,19 @@ from webser.engine.sound.audio import read_audio
 _WORTH_PROCESSES = 100
 
 
+@contextmanager
+def _naming(clip: Clip) -> Iterator[None]:
+    try:
+        yield
+    except AudioError as error:
+        raise AudioError(f"The clip {clip.name} is unusable or was deleted. {error}") from error
+
+
+def read_clip(clip: Clip, rate: int) -> Floats:
+    with _naming(clip):
+        return read_audio(clip.path, rate=rate)
+
+
 def _of_one_clip(
     pipeline: Pipeline, featurise: Callable[[Floats], NDArray[Any]], variants: list[Variant]
 ) -> list[cache.Pieces]:
@@ -31,14 +46,10 @@ def _of_one_clip(
     for variant in variants:
         path = cache.entry_path(pipeline.fingerprint, variant.key)
         if (pieces := cache.recall(path)) is None:
-            try:
-                samples = read_audio(clip.path, rate=pipeline.rate) if samples is None else samples
+            samples = read_clip(clip, pipeline.rate) if samples is None else samples
+            with _naming(clip):
                 sound = variant.render(samples, pipeline.rate)
                 pieces = [(len(piece), featurise(piece)) for piece in pipeline.pieces(sound)]
-            except AudioError as error:
-                raise AudioError(
-                    f"The clip {clip.name} is unusable or was deleted. {error}"
-                ) from error
             cache.store(path, pieces)
         found.append(pieces)
     return found

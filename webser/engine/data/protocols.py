@@ -2,19 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from webser.engine.data.clips import Clip
 from webser.engine.data.fold_file import FoldFile
 from webser.engine.data.splits import (
+    DEV,
+    TRAIN_ONLY,
     Split,
     knows_speakers,
     make_splits,
     random_folds,
     shares_speakers,
     speaker_folds,
+    speakers_of,
 )
+from webser.engine.data.targets import emotions_of
 from webser.engine.emotions import emotion_name, ordered
 from webser.engine.errors import ExperimentError
 
@@ -30,6 +34,16 @@ class Partition:
     kind: str
     """What the folds really test, whatever was asked for: a key of `evaluation.PROTOCOLS`."""
     notes: list[str]
+    description: str
+    """The split that was really made, in a few words."""
+    fixed: bool = False
+    """Whether its test part is one that the served model, too, must never learn from."""
+
+    @property
+    def fold_names(self) -> list[str]:
+        """Each clip's fold, as a fold file would name it."""
+        names = {TRAIN_ONLY: "train", DEV: "dev"} | ({1: "test"} if self.fixed else {})
+        return [names.get(fold, str(fold)) for fold in self.fold_of]
 
 
 def require_few_labels(emotions: Sequence[str]) -> None:
@@ -53,7 +67,7 @@ def require_classes(emotions: Sequence[str]) -> None:
 
 def keep_emotions(clips: Sequence[Clip], emotions: Sequence[str]) -> list[Clip]:
     """The clips of these emotions, or all of them if none are named."""
-    present = ordered(clip.emotion for clip in clips)
+    present = emotions_of(clips)
     wanted = {emotion_name(emotion) for emotion in emotions} or set(present)
     if absent := ordered(wanted.difference(present)):
         raise ExperimentError(
@@ -71,27 +85,77 @@ def partition(
     fold_file: FoldFile | None = None,
     seed: int = 0,
 ) -> Partition:
-    """Split by `speakers` (`folds=0` leaves one out at a time), at `random`, or for `corpus` not at all."""
+    """Split by `speakers` (`folds=0` leaves one out at a time), at `random`, as is `official`, or
+    for `corpus` not at all."""
     clips = sorted(clips, key=lambda clip: (clip.origin, clip.digest, clip.name))
     if fold_file:
-        fold_of = fold_file.assign(clips)
-    elif protocol == "corpus":
-        return Partition(clips, [0] * len(clips), {}, "corpus", [])
-    elif protocol == "random":
+        return _by_names(clips, fold_file.assign(clips), "fold file")
+    if protocol == "official":
+        return _official(clips)
+    if protocol == "corpus":
+        return Partition(clips, [TRAIN_ONLY] * len(clips), {}, "corpus", [], "other corpora")
+    if protocol == "random":
         fold_of = [int(fold == 1) for fold in random_folds(clips, folds=5, seed=seed)]
-    elif knows_speakers(clips):
+        return _made(clips, fold_of, "random 80/20")
+    if knows_speakers(clips):
         fold_of = speaker_folds(clips, folds=folds or len(clips), seed=seed)
-    else:
-        fold_of = random_folds(clips, folds=folds or DEFAULT_FOLDS, seed=seed)
+        return _made(clips, fold_of, f"{max(fold_of)} speaker folds")
+    fold_of = random_folds(clips, folds=folds or DEFAULT_FOLDS, seed=seed)
+    return _made(clips, fold_of, f"{max(fold_of)} folds of random clips")
+
+
+def _made(clips: Sequence[Clip], fold_of: Sequence[int], description: str) -> Partition:
     splits = make_splits(clips, fold_of)
-    if not shares_speakers(clips, splits):
-        return Partition(clips, fold_of, splits, "speakers", [])
-    return Partition(clips, fold_of, splits, "random", [_sharing_note(clips)])
+    if shares_speakers(clips, splits):
+        return Partition(clips, fold_of, splits, "random", [_sharing_note(clips)], description)
+    return Partition(clips, fold_of, splits, "speakers", [], description)
+
+
+def _by_names(clips: Sequence[Clip], names: Sequence[str], source: str) -> Partition:
+    """From the name of each clip's fold. With no other fold to test, `dev` is tested."""
+    tested = sorted(set(names) - {"train", "dev"}, key=lambda name: (len(name), name))
+    numbers = {"train": TRAIN_ONLY, "dev": DEV}
+    numbers |= {name: number for number, name in enumerate(tested or ["dev"], 1)}
+    fixed, sizes = tested in ([], ["test"]), Counter(names)
+    parts = ", ".join(f"{sizes[p]:,} {p}" for p in ("train", "dev", "test") if sizes[p])
+    detail = parts if fixed else f"{len(tested)} test fold{'s' if len(tested) > 1 else ''}"
+    made = _made(clips, [numbers[name] for name in names], f"{source}: {detail}")
+    if made.kind == "random" and _parts_only_namesakes(clips, names):
+        note = (
+            "People of the same name are in training and test, so this score may be too high. "
+            "Put them in one fold, or rename those who are not one person."
+        )
+        made = replace(made, kind="seen", notes=[note])
+    notes = made.notes if tested else [*made.notes, "There is no test part, so dev was scored."]
+    return replace(made, fixed=fixed, notes=notes)
+
+
+def _parts_only_namesakes(clips: Sequence[Clip], names: Sequence[str]) -> bool:
+    """Whether the folds keep each corpus's speakers whole, and so were meant to share none."""
+    spelt = [(clip.origin, clip.speaker_name) for clip in clips]
+    return knows_speakers(clips) and len(set(zip(spelt, names, strict=True))) == len(set(spelt))
+
+
+def _official(clips: Sequence[Clip]) -> Partition:
+    placed = [clip for clip in clips if clip.split]
+    parts = {clip.split for clip in placed}
+    if "train" not in parts or len(parts) < 2:
+        raise ExperimentError(
+            "An official split needs a train part, and a test or dev part. Import the corpus with "
+            "a “split” column, or with sheets or folders of those names."
+        )
+    made = _by_names(placed, [clip.split for clip in placed], "official split")
+    notes = made.notes
+    if unplaced := len(clips) - len(placed):
+        notes = [*notes, f"{unplaced:,} clips are in no part of the split, and were left out."]
+    return replace(made, kind="official", notes=notes)
 
 
 def _sharing_note(clips: Sequence[Clip]) -> str:
     if not all(clip.speaker for clip in clips):
         return "Some clips name no speaker, so speakers may be shared between training and test."
+    if len(speakers_of(clips)) == 1:
+        return "There is only one speaker, who is in training and test. Expect less on new voices."
     if speaker_predicts_label(Counter((clip.speaker, clip.emotion) for clip in clips)):
         return "Each speaker has nearly one emotion only, so this split measures the speaker."
     return "The same speakers are in training and test. Expect less on new voices."

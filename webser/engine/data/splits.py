@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,9 @@ from webser.engine.errors import ExperimentError
 _MOST_FOLDS_TIMES_CLIPS = 5_000_000
 _ALWAYS_ALLOWED_FOLDS = 10
 
+TRAIN_ONLY, DEV = 0, -1
+"""The folds that are never tested. Settings and epochs are chosen on the second."""
+
 
 @dataclass(frozen=True)
 class Split:
@@ -22,6 +25,7 @@ class Split:
 
     train: list[int]
     test: list[int]
+    dev: list[int] = field(default_factory=list)
 
 
 def speakers_of(clips: Iterable[Clip]) -> set[Speaker]:
@@ -64,11 +68,11 @@ def random_folds(clips: Sequence[Clip], *, folds: int, seed: int) -> list[int]:
 
 
 def make_splits(clips: Sequence[Clip], fold_of: Sequence[int]) -> dict[int, Split]:
-    """One split per fold. Fold 0 is never tested, and a test clip's twin is never trained on."""
+    """One split per fold. A test clip's twin is neither trained nor chosen on."""
     members: dict[int, list[int]] = defaultdict(list)
     for at, fold in enumerate(fold_of):
         members[fold].append(at)
-    folds = sorted(members.keys() - {0})
+    folds = sorted(members.keys() - {TRAIN_ONLY, DEV})
     if len(folds) > (
         most := max(_ALWAYS_ALLOWED_FOLDS, _MOST_FOLDS_TIMES_CLIPS // (len(clips) or 1))
     ):
@@ -78,13 +82,19 @@ def make_splits(clips: Sequence[Clip], fold_of: Sequence[int]) -> dict[int, Spli
     splits, digests = {}, [(at, clip.digest) for at, clip in enumerate(clips)]
     for fold in folds:
         tested = {clips[at].digest for at in members[fold]}
-        train = [at for at, digest in digests if digest not in tested]
-        if len({clips[at].emotion for at in train}) < 2:
+        dev = [at for at in members[DEV] if clips[at].digest not in tested]
+        held = tested | {clips[at].digest for at in dev}
+        train = [at for at, digest in digests if digest not in held]
+        learnt = {clips[at].emotion for at in train}
+        # Clips that are learnt from for their ratings alone have no emotion.
+        if len(learnt) < 2 and learnt != {""}:
             raise ExperimentError(
                 f"Without fold {fold}, fewer than two emotions are left to learn from. "
                 "Add clips, so that several speakers show each emotion."
             )
-        splits[fold] = Split(train, members[fold])
+        splits[fold] = Split(
+            train, members[fold], [at for at in dev if clips[at].emotion in learnt]
+        )
     if not splits:
         raise ExperimentError("No clip is in a test fold. Give some a fold other than 0.")
     return splits
@@ -95,7 +105,7 @@ def shares_speakers(clips: Sequence[Clip], splits: Mapping[int, Split]) -> bool:
     numbers = {speaker: number for number, speaker in enumerate(speakers_of(clips))}
     who = [numbers[clip.speaker] if clip.speaker else None for clip in clips]
     return not knows_speakers(clips) or any(
-        not {who[at] for at in split.test}.isdisjoint(who[at] for at in split.train)
+        not {who[at] for at in split.test}.isdisjoint(who[at] for at in split.train + split.dev)
         for split in splits.values()
     )
 

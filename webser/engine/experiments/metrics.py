@@ -1,17 +1,15 @@
-"""Scores, and how far they can be trusted. Intervals resample whole speakers, not clips."""
+"""How well a model tells emotions apart, and how far its confidence can be trusted."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats, Ints
+from webser.engine.experiments.intervals import Numbers, difference, interval, unit_of, widened
 
-Numbers = NDArray[np.float64]
-
-_RESAMPLES = 2_000
-_MAX_GROUPS = 500
 _CALIBRATION_BINS = 10
 
 
@@ -20,48 +18,36 @@ def _share(part: NDArray[Any], whole: NDArray[Any]) -> Numbers:
     return share
 
 
-def _accuracy(right: NDArray[Any], support: NDArray[Any]) -> Numbers:
-    return _share(right.sum(-1), support.sum(-1))
+def _accuracy(sums: NDArray[Any]) -> Numbers:
+    return _share(sums[..., 0, :].sum(-1), sums[..., 1, :].sum(-1))
 
 
-def _uar(right: NDArray[Any], support: NDArray[Any]) -> Numbers:
+def _uar(sums: NDArray[Any]) -> Numbers:
     """Mean recall over the classes that have any clips."""
+    right, support = sums[..., 0, :], sums[..., 1, :]
     return _share(_share(right, support).sum(-1), (support > 0).sum(-1))
 
 
-def _tally(truth: Ints, predicted: Ints, groups: Sequence[str]) -> tuple[list[str], Ints, Ints]:
-    """The groups' names, and their right answers and clips, each of shape (groups, classes)."""
-    names, group = np.unique(np.asarray(groups), return_inverse=True)
-    right, support = np.zeros((2, len(names), truth.max() + 1), np.int64)
-    np.add.at(right, (group, truth), truth == predicted)
-    np.add.at(support, (group, truth), 1)
-    return names.tolist(), right, support
+def _tally(truth: Ints, predicted: Ints, groups: Ints) -> Ints:
+    """Right answers and clips, in the shape (groups, 2, classes)."""
+    shape = (groups.max() + 1, truth.max() + 1)
+    cells = groups * shape[1] + truth
+    counts = [
+        np.bincount(each, minlength=np.prod(shape)) for each in (cells[truth == predicted], cells)
+    ]
+    return np.stack([count.reshape(shape) for count in counts], 1)
 
 
-def _resampled(truth: Ints, predicted: Ints, speakers: Sequence[str]) -> tuple[Ints, Ints]:
-    """Tallies of many resamples. The draws depend on the speakers alone, so they pair up."""
-    if "" in speakers or len(set(speakers)) < 2:
-        speakers = [str(at % _MAX_GROUPS) for at in range(len(truth))]
-    names, right, support = _tally(truth, predicted, speakers)
-    draws = np.random.default_rng(0).multinomial(
-        len(names), [1 / len(names)] * len(names), _RESAMPLES
-    )
-    return draws @ right, draws @ support
-
-
-def _interval(values: Numbers) -> list[float]:
-    return [float(bound) for bound in np.percentile(values, [2.5, 97.5])]
-
-
-def _by_group(truth: Ints, predicted: Ints, groups: Sequence[str]) -> list[dict[str, Any]]:
+def _by_group(truth: Ints, predicted: Ints, groups: Sequence[Any]) -> list[dict[str, Any]]:
+    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
     return [
         {
-            "name": name,
-            "clips": int(support.sum()),
-            "accuracy": float(_accuracy(right, support)),
-            "uar": float(_uar(right, support)),
+            "name": str(name),
+            "clips": int(sums[1].sum()),
+            "accuracy": float(_accuracy(sums)),
+            "uar": float(_uar(sums)),
         }
-        for name, right, support in zip(*_tally(truth, predicted, groups), strict=True)
+        for name, sums in zip(names, _tally(truth, predicted, numbers), strict=True)
         if name
     ]
 
@@ -107,6 +93,7 @@ def score(
     *,
     speakers: Sequence[str],
     sexes: Sequence[str],
+    folds: Sequence[int] = (),
 ) -> dict[str, Any]:
     """Every figure of one test, as plain data. `probabilities` has the shape (clips, labels)."""
     predicted, confidence = probabilities.argmax(1), probabilities.max(1)
@@ -115,14 +102,20 @@ def score(
     right, support = confusion.diagonal(), confusion.sum(1)
     recall, precision = _share(right, support), _share(right, confusion.sum(0))
     f1 = _share(2 * right, support + confusion.sum(0))
-    resampled = _resampled(truth, predicted, speakers)
+    sums, tally = np.stack([right, support]), partial(_tally, truth, predicted)
+    accuracy, uar, sizes = float(_accuracy(sums)), float(_uar(sums)), support[support > 0]
     return {
         "clips": len(truth),
-        "accuracy": float(_accuracy(right, support)),
-        "uar": float(_uar(right, support)),
+        "accuracy": accuracy,
+        "uar": uar,
         "macro_f1": float(f1[support > 0].mean()),
-        "accuracy_interval": _interval(_accuracy(*resampled)),
-        "uar_interval": _interval(_uar(*resampled)),
+        "accuracy_interval": widened(
+            interval(_accuracy, tally, speakers, (0, 1)), accuracy, len(truth)
+        ),
+        "uar_interval": widened(
+            interval(_uar, tally, speakers, (0, 1)), uar, float(len(sizes) ** 2 / (1 / sizes).sum())
+        ),
+        "interval_by": unit_of(speakers),
         "chance_uar": 1 / int((support > 0).sum()),
         "chance_accuracy": float(support.max() / support.sum()),
         "calibration_error": calibration_error(confidence, predicted == truth),
@@ -141,6 +134,7 @@ def score(
         ],
         "speakers": _by_group(truth, predicted, speakers),
         "sexes": _by_group(truth, predicted, sexes),
+        "folds": _by_group(truth, predicted, folds) if folds else [],
         "coverage": _coverage(confidence, predicted == truth),
     }
 
@@ -150,13 +144,6 @@ def paired_difference(
 ) -> dict[str, Any]:
     """How much higher the second model's UAR is on the same clips, and whether that is clear."""
     _, codes = np.unique([truth, first, second], return_inverse=True)
-    actual, *answers = codes.reshape(3, -1)
-    whole = [_uar(*_tally(actual, answer, ["all"] * len(actual))[1:])[0] for answer in answers]
-    drawn = [_uar(*_resampled(actual, answer, speakers)) for answer in answers]
-    low, high = _interval(drawn[1] - drawn[0])
-    return {
-        "clips": len(actual),
-        "difference": float(whole[1] - whole[0]),
-        "interval": [low, high],
-        "clear": low > 0 or high < 0,
-    }
+    actual, one, other = codes.reshape(3, -1)
+    tallies = partial(_tally, actual, one), partial(_tally, actual, other)
+    return difference(_uar, tallies, speakers, most=1)

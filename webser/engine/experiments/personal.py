@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from webser.engine.arrays import Floats, Ints
+from webser.engine.data.soundprints import among, soundprint
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.metrics import unsure_threshold
 from webser.engine.features.rows import Rows, run_head
@@ -55,7 +56,8 @@ def teach(
     """A personal model from pairs of an emotion and its samples, and the accuracy before and after.
 
     For the score, each emotion's takes are dealt into two halves, and each half is judged by a
-    model that was fitted to the other.
+    model that was fitted to the other. `seen` counts the takes that `base` had already learnt, which
+    make both figures too high.
     """
     if not base.manifest.linear_head:
         raise ExperimentError("Only the Whisper models can learn a voice. Start from one of those.")
@@ -72,15 +74,20 @@ def teach(
         held_out[half == side] = features[half == side] @ weights + bias
     scale = fit_scale(held_out, labels)
     weights, bias = _adapt(general, features, labels)
+    prints = np.stack([soundprint(samples) for _, samples in takes])
     personal = replace(
-        base, head=linear_graph(scale * weights, scale * bias, *before_linear_step(base.head))
+        base,
+        head=linear_graph(scale * weights, scale * bias, *before_linear_step(base.head)),
+        training_prints=np.concatenate([base.training_prints, prints]),
     ).amended(
+        ratings=[],
         outputs=("probabilities",),
         scores=[],
         unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)),
     )
     return personal, {
         "takes": len(takes),
+        "seen": int(among(prints, base.training_prints).sum()),
         "before": float(np.mean(base.probabilities(rows).argmax(1) == labels)),
         "after": float(np.mean(held_out.argmax(1) == labels)),
     }

@@ -14,7 +14,6 @@ from webser.engine.runtime.tensorflow_setup import keras
 
 layers = keras.layers
 
-BLOCKS = 5
 _MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 _VGG_CONVOLUTIONS = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
 

@@ -1,8 +1,8 @@
-"""Fine-tuning VGG-16 and ResNet18."""
+"""A new head on VGG-16 or ResNet18, and as much tuning of their blocks as the settings allow."""
 
 from typing import Any
 
-from webser.engine.features.imagenet import BLOCKS, apply_blocks
+from webser.engine.features.imagenet import apply_blocks
 from webser.engine.learners.base import FitInput, Fitted
 from webser.engine.learners.fitting import fit_network, one_cycle
 from webser.engine.runtime.downloads import fetch
@@ -16,7 +16,11 @@ def _fine_tune(backbone: str, given: FitInput) -> Fitted:
     tensors = fetch(IMAGENET[backbone], progress=lambda stage, _: given.progress(stage, 0))
 
     def build(x: Any) -> Any:
-        x = apply_blocks(x, backbone, tensors, range(given.settings["frozen_blocks"], BLOCKS))
+        blocks = range(given.settings["frozen_blocks"], given.settings["blocks"])
+        inputs, x = x, apply_blocks(x, backbone, tensors, blocks)
+        if blocks and not given.settings["tune_convolutions"]:
+            for layer in keras.Model(inputs, x).layers:
+                layer.trainable = not isinstance(layer, layers.Conv2D)
         # Pooled over time alone: unlike in a photograph, height means something in a spectrogram.
         over_time = (1, x.shape[2])
         pooled = [layers.AveragePooling2D(over_time)(x), layers.MaxPooling2D(over_time)(x)]

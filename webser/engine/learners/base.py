@@ -1,7 +1,7 @@
 """What a learner is given, and what it gives back."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ class Examples:
     clips: Ints
     """Equal for the rows that come from one clip."""
     scaler: Scaler
+    ratings: Floats | None = field(default=None, kw_only=True)
+    """In the shape (rows, ratings), with NaN for what is not rated."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,6 +56,8 @@ class FitInput:
     on_epoch: EpochReport
     checkpoint: Path | None
     """A folder from which an interrupted fit carries on."""
+    emotions: Sequence[str]
+    """The classes' names. Empty where ratings alone are learnt: the labels then say which are high."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.learners.base import FitInput, Fitted
-from webser.engine.learners.linear import lda
+from webser.engine.learners.linear import lda, linear_graph
 from webser.engine.learners.offsets import offsets
+from webser.engine.learners.ratings import with_ratings
 from webser.engine.runtime.graph import Graph
 
 
@@ -14,9 +15,15 @@ def fit_head(given: FitInput, graph: Graph, features: str, unheard: NDArray[np.b
 
     `unheard` marks the rows that the graph was not tuned on, by which confidence can be judged.
     """
-    if given.plain:
-        return offsets(given, given.plain, graph, features, unheard)
-    return lda(given, graph, features, unheard)
+    if not given.emotions:
+        width = given.train[:1].shape[1]
+        head = Fitted(linear_graph(np.zeros((width, 1)), np.zeros(1), graph, features))
+    elif given.plain:
+        head = offsets(given, given.plain, graph, features, unheard)
+    else:
+        head = lda(given, graph, features, unheard)
+    ratings = given.train.ratings
+    return head if ratings is None else with_ratings(given, ratings, graph, features, head)
 
 
 def frozen(given: FitInput) -> Fitted:

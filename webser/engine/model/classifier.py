@@ -1,7 +1,7 @@
 """A trained model. Evaluation, files, the API and the microphone all go through this one class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats
+from webser.engine.data import soundprints
 from webser.engine.errors import AudioError
 from webser.engine.features.pipeline import Pipeline
 from webser.engine.features.rows import Rows, run_head
@@ -32,6 +33,8 @@ class Classifier:
     """An ONNX graph from scaled features to the outputs that the manifest names."""
     training_digests: NDArray[np.uint64]
     """The `digest_number` of every training clip."""
+    training_prints: soundprints.Soundprints = field(default_factory=lambda: soundprints.NONE)
+    """By which copies of the training clips are recognised."""
 
     def __repr__(self) -> str:
         return f"<{self.manifest.recipe} model of {', '.join(self.labels)}>"
@@ -69,7 +72,7 @@ class Classifier:
         """For one clip whose features have already been taken."""
         outputs = self.outputs(rows)
         first = {name: values[0] for name, values in outputs.items()}
-        return Answer.of(first, self.labels, self.manifest.unsure_below)
+        return Answer.of(first, self.labels, self.manifest.unsure_below, self.manifest.ratings)
 
     def predict(self, samples: Floats, rate: int = SPEECH_RATE) -> Answer:
         """The emotion of mono samples that are known to hold speech."""

@@ -4,12 +4,15 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import ValidationError
 from safetensors import SafetensorError
 
+from webser.engine.data import soundprints
 from webser.engine.errors import ModelError
 from webser.engine.features.scaling import Scaler
 from webser.engine.model.classifier import Classifier
@@ -23,16 +26,19 @@ _MAX_BYTES = 2**30
 _PARTS = ("manifest.json", "head.onnx", "arrays.safetensors")
 _DIGESTS = "heard"
 """The array of the training clips' digests."""
+_PRINTS = "soundprints"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, AttributeError, EOFError, LookupError,
            OSError, RuntimeError, TypeError, ValueError)  # fmt: skip
 
 
-def save(classifier: Classifier, path: Path) -> None:
-    arrays = safetensors.numpy.save(
-        {**classifier.scaler.arrays, _DIGESTS: classifier.training_digests}
-    )
+def save(classifier: Classifier, path: str | Path) -> None:
+    heard: dict[str, NDArray[Any]] = {
+        _DIGESTS: classifier.training_digests,
+        _PRINTS: classifier.training_prints,
+    }
+    arrays = safetensors.numpy.save({**classifier.scaler.arrays, **heard})
     contents = (classifier.manifest.model_dump_json().encode(), classifier.head, arrays)
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with atomic(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in zip(_PARTS, contents, strict=True):
             archive.writestr(zipfile.ZipInfo(name), content)
 
@@ -47,7 +53,8 @@ def read(path: Path) -> Classifier:
         manifest = Manifest.model_validate(upgrade_manifest(json.loads(text)))
         arrays = safetensors.numpy.load(packed)
         digests = arrays.pop(_DIGESTS).astype(np.uint64).ravel()
-        return Classifier(manifest, Scaler.checked(manifest.scaling, arrays), head, digests)
+        prints = arrays.pop(_PRINTS, soundprints.NONE).astype(np.int8).reshape(-1, soundprints.SIZE)
+        return Classifier(manifest, Scaler.checked(manifest.scaling, arrays), head, digests, prints)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = (

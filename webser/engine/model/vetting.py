@@ -14,7 +14,7 @@ from webser.engine.runtime.sessions import TRACE_BYTES, trace
 _OPERATIONS = frozenset(
     "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
     "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization LeakyRelu "
-    "MatMul Max MaxPool Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum "
+    "MatMul Max MaxPool Min Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum "
     "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
     "TreeEnsembleClassifier Unsqueeze".split()
 )
@@ -58,6 +58,8 @@ def vet_answers(classifier: Classifier) -> None:
             _vet_cost(classifier, rows)
         answer = classifier.probabilities(rows)
         sound = answer.shape == (1, len(classifier.labels)) and abs(answer.sum() - 1) < 1e-3
+        if sound:
+            classifier.answer([probe])  # Its other outputs must fit their names too.
     except ModelError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base.

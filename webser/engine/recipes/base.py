@@ -1,14 +1,16 @@
 """The definition of a model: everything between samples and probabilities."""
 
+import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webser.engine.data.augmentation import augmentation_of
 from webser.engine.errors import ExperimentError
+from webser.engine.features.base import GraphFrontEnd
 from webser.engine.features.pipeline import AnyFrontEnd, Pipeline
 from webser.engine.features.scaling import Scaling
-from webser.engine.learners.base import Settings
+from webser.engine.learners.base import FitInput, Fitted, Settings
 from webser.engine.recipes.settings import SETTINGS
 from webser.engine.sound.conditioning import Conditioning
 
@@ -29,14 +31,14 @@ class Recipe:
     summary: str
     conditioning: Conditioning
     front_end: Callable[[Settings], AnyFrontEnd]
-    learner: str
-    """`module:function` within `learners`. A name, so that reading recipes loads no TensorFlow."""
+    learner: str | Callable[[FitInput], Fitted]
+    """A function, or `module:function` within `learners`, so that reading recipes loads no TensorFlow."""
     cost: Callable[[Settings], Cost]
     scaling: Scaling = "none"
     by_segment: bool = False
     """Whether a clip is judged by its segments of speech. The papers take each clip whole."""
     linear_head: bool = False
-    """Whether it ends in a linear head, which can learn from plain speech and be taught a voice."""
+    """Whether it ends in a linear head, which can learn ratings, plain speech and a voice."""
     defaults: Settings = field(default_factory=dict)
     """The paper's values, where there is a paper."""
     cpu_preset: Settings = field(default_factory=dict)
@@ -62,6 +64,17 @@ class Recipe:
             conditioning=self.conditioning,
             front_end=self.front_end(settings),
         )
+
+    def require_installed(self, settings: Settings) -> None:
+        """Refuse what needs a package that is missing. Pretrained weights are fetched later."""
+        if not isinstance(front_end := self.front_end(settings), GraphFrontEnd):
+            front_end.prepare()
+
+    def fit(self, given: FitInput) -> Fitted:
+        learner = self.learner
+        if isinstance(learner, str):
+            learner = pkgutil.resolve_name(f"webser.engine.learners.{learner}")
+        return learner(given)
 
     def estimate_seconds(
         self, settings: Settings, *, clips: int, fits: int, plain: int = 0

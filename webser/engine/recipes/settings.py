@@ -1,5 +1,6 @@
 """Every setting that a recipe can offer. Forms and commands are built from this table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,11 +29,17 @@ class Setting:
         wanted = (
             "true or false"
             if self.kind is bool
-            else f"{number} from {self.least:g} to {self.greatest:g}"
+            else f"{number} from {self.least:,.10g} to {self.greatest:,.10g}"
         )
         raise ExperimentError(f"{self.label} must be {wanted}, not “{value}”.")
 
 
+def several(texts: Iterable[str]) -> list[str]:
+    """The values in some texts, each of which may list several with commas between."""
+    return [value.strip() for text in texts for value in text.split(",")]
+
+
+SEED = Setting("Seed", int, "With several, as in 0, 1, 2, the run is repeated.", 0, 2**31 - 1)
 SETTINGS = {
     "epochs": Setting("Epochs", int, "Passes over the training set, at most.", 1, 10_000),
     "patience": Setting(
@@ -64,8 +71,14 @@ SETTINGS = {
         "Add a copy of each training clip, in a random voice, room, noise and line.",
     ),
     "image_size": Setting("Image size", int, "Side of the mel picture, in pixels.", 64, 256),
+    "blocks": Setting("Blocks", int, "How many of the network's five blocks are used.", 2, 5),
     "frozen_blocks": Setting(
-        "Frozen blocks", int, "How many of the five blocks keep their ImageNet weights.", 0, 5
+        "Frozen blocks", int, "How many of those keep their ImageNet weights.", 0, 5
+    ),
+    "tune_convolutions": Setting(
+        "Tune convolutions",
+        bool,
+        "Without it, the blocks that are not frozen train only their batch normalisation, as fastai's do.",
     ),
     "neighbours": Setting("Neighbours", int, "The k of k-NN.", 1, 200),
     "shrinkage": Setting("Shrinkage", float, "Higher values suit fewer speakers.", 0.01, 0.999),

@@ -50,14 +50,15 @@ def _imagenet(
     """`block_ms` is what it costs to train each block on one 224-pixel picture."""
 
     def front_end(settings: Settings) -> AnyFrontEnd:
-        image, frozen = MelImage(size=settings["image_size"]), settings["frozen_blocks"]
-        if not frozen:
+        image = MelImage(size=settings["image_size"])
+        if not (frozen := min(settings["frozen_blocks"], settings["blocks"])):
             return image
         return FrozenBlocks(weights=IMAGENET[name], backbone=name, blocks=frozen, image=image)
 
     def cost(settings: Settings) -> Cost:
         area, frozen = (settings["image_size"] / 224) ** 2, settings["frozen_blocks"]
-        return Cost(4 + area * sum(block_ms[:frozen]) / 4, 1 + area * sum(block_ms[frozen:]))
+        used = block_ms[: settings["blocks"]]
+        return Cost(4 + area * sum(used[:frozen]) / 4, 1 + area * sum(used[frozen:]))
 
     return Recipe(
         name,
@@ -72,7 +73,9 @@ def _imagenet(
             "patience": 0,
             "batch_size": 32,
             "image_size": 224,
+            "blocks": 5,
             "frozen_blocks": 0,
+            "tune_convolutions": True,
             "augment": False,
             **defaults,
         },
@@ -81,6 +84,8 @@ def _imagenet(
         departures=(
             _PREPARATION,
             "The paper gives no picture size, batch size or learning rate. The defaults are ours.",
+            "The paper used fastai, which by default trains only the new head and batch "
+            "normalisation. Our defaults tune the convolutions too.",
             "The new head pools over time only, so that it still knows high from low frequencies.",
             *departures,
         ),
@@ -113,7 +118,7 @@ RECIPES = (
         "VGG-16",
         (130, 150, 200, 200, 70),
         {"learning_rate": 1e-4},
-        {"frozen_blocks": 4, "epochs": 8, "learning_rate": 5e-4},
+        {"blocks": 3, "frozen_blocks": 3, "epochs": 15, "learning_rate": 1e-3},
         ("The weights are torchvision's VGG-16 without batch normalisation.",),
         ravdess=0.8194,
         tess=0.9715,
