@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import requests
 
 WEBSER = str(Path(sys.executable).with_name("webser"))
 
@@ -32,6 +33,9 @@ def free_port():
 
 
 class Installation:
+    program = (WEBSER,)
+    """What is run as `webser`."""
+
     def __init__(self, home, *, encoders=None, **environment):
         """`encoders` is a folder of graphs that have already been built, to save building them again."""
         self.home, self.port, self.processes = Path(home), free_port(), []
@@ -54,7 +58,10 @@ class Installation:
 
     def run(self, *arguments, status=0):
         done = subprocess.run(
-            [WEBSER, *map(str, arguments)], env=self.environment, capture_output=True, text=True
+            [*self.program, *map(str, arguments)],
+            env=self.environment,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == status, done.stderr
         return done
@@ -72,7 +79,7 @@ class Installation:
     def start(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [WEBSER, *map(str, arguments)], env=self.environment, stdout=log, stderr=log
+                [*self.program, *map(str, arguments)], env=self.environment, stdout=log, stderr=log
             )
         self.processes.append(process)
         return process
@@ -110,6 +117,16 @@ class Installation:
             "print(services.create_token(user.membership_set.get(), 'test'))"
         )
         return self
+
+    def signed_in(self, password="correct horse", username="owner"):
+        """A session that has sent the sign-in form, and can send other forms."""
+        browser = requests.Session()
+        browser.get(f"{self.url}/sign-in/")
+        form = {"username": username, "password": password}
+        form["csrfmiddlewaretoken"] = browser.cookies["webser_csrf"]
+        browser.post(f"{self.url}/sign-in/", form, allow_redirects=False)
+        browser.headers["X-CSRFToken"] = browser.cookies["webser_csrf"]
+        return browser
 
     def api(self, path, body=None, method=None, content_type="application/json"):
         data = body if isinstance(body, bytes | None) else json.dumps(body).encode()

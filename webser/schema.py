@@ -14,6 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from webser.ids import last_ids, reserve_ids
+from webser.wal import drop_free_pages
 
 Version = dict[str, str]
 """The last migration of each of webser's own apps. An app that did not exist yet is absent."""
@@ -45,6 +46,8 @@ def upgrade() -> None:
             used = last_ids()
             call_command("migrate", verbosity=0, skip_checks=True)
             reserve_ids(used)
+            if used:
+                drop_free_pages()
 
 
 @contextmanager

@@ -76,12 +76,48 @@ def test_speech_during_a_reconnection_is_stored_at_its_true_time(site, page):
     expect(page.locator("#log li[data-emotion]")).to_have_count(len(saved["segments"]))
 
 
-def test_a_stalled_microphone_and_a_dead_network_are_noticed(page):
+def set_muted(page, muted):
+    """Only the system can mute a track, so this does to the track what the system would."""
+    page.evaluate(
+        """muted => {
+          const [track] = stream.getAudioTracks();
+          Object.defineProperty(track, "muted", { value: muted, configurable: true });
+          track.dispatchEvent(new Event(muted ? "mute" : "unmute"));
+        }""",
+        muted,
+    )
+
+
+def test_a_stalled_or_muted_microphone_and_a_dead_network_are_noticed(page):
     page.evaluate("context.suspend()")
     expect(page.locator("#log")).to_contain_text("No sound came from the microphone")
+    set_muted(page, True)
+    expect(page.locator("#status")).to_contain_text("muted")
+    set_muted(page, False)
+    expect(page.locator("#status")).to_contain_text("Listening")
     page.evaluate("network = 'dead'")
     expect(page.locator("#status")).to_contain_text("Reconnecting", timeout=120_000)
     page.get_by_role("button", name="Stop").click()
     assert page.evaluate("stream.getTracks().map(track => track.readyState)") == ["ended"]
     page.evaluate("network = 'down'; sockets.at(-1).close()")
     expect(page.locator("#status")).to_contain_text("may be missing", timeout=120_000)
+
+
+def test_ctrl_c_keeps_every_sentence_that_was_shown_and_a_viewer_is_told_of_no_saving(site, page):
+    logged = page.locator("#log li[data-emotion]")
+    logged.first.wait_for()
+    site.interrupt()
+    shown = logged.evaluate_all("rows => rows.map(row => Number(row.dataset.start))")
+    stored = site.python(
+        "from apps.analysis.models import Recording\n"
+        "from apps.teams.models import Membership, Role\n"
+        "print(*Recording.objects.first().segment_set.values_list('start', flat=True))\n"
+        "Membership.objects.update(role=Role.VIEWER)"
+    )
+    assert set(shown) <= set(map(float, stored.split()))
+    page.get_by_role("button", name="Stop").click()
+    site.serve("--no-workers")
+    page.goto("/")
+    browser.listen(page, "starter")
+    expect(page.locator("#status")).to_contain_text("nothing is saved")
+    assert "Traceback" not in site.log.read_text()

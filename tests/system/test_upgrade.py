@@ -7,7 +7,6 @@ import tarfile
 
 import psycopg
 import pytest
-import requests
 
 from tests import format_1
 from webser.backup.archive import restore_backup
@@ -104,14 +103,7 @@ def addresses():
 
 
 def assert_pages_open(site):
-    with requests.Session() as browser:
-        browser.get(f"{site.url}/sign-in/")
-        form = {
-            "username": "ada",
-            "password": format_1.LOGINS["password"],
-            "csrfmiddlewaretoken": browser.cookies["webser_csrf"],
-        }
-        browser.post(f"{site.url}/sign-in/", form, allow_redirects=False)
+    with site.signed_in(format_1.LOGINS["password"], "ada") as browser:
         for address in addresses():
             response = browser.get(site.url + address, allow_redirects=False)
             assert response.status_code == 200, address
