@@ -5,13 +5,19 @@ from django import forms
 from apps.analysis.live.messages import RATES
 from apps.analysis.voice import SENTENCES
 from apps.uploads.forms import UploadedForm
+from webser.engine.timeline.options import SpeakerCount, speaker_count
 
 
 class AnalysisForm(UploadedForm):
     model = forms.CharField(required=False)
     channels = forms.CharField(required=False, empty_value="auto", max_length=100)
+    speakers = forms.CharField(required=False, empty_value="auto")
+    voice = forms.BooleanField(required=False)
     frame_seconds = forms.FloatField(required=False)
     keep_audio = forms.NullBooleanField(required=False)
+
+    def clean_speakers(self) -> SpeakerCount:
+        return speaker_count(self.cleaned_data["speakers"])
 
     def clean_keep_audio(self) -> bool:
         return self.cleaned_data["keep_audio"] is not False

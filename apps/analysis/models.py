@@ -1,15 +1,19 @@
 """Timelines of recordings and of live sessions, and the takes that teach a model one voice."""
 
+from functools import cached_property
 from pathlib import Path
 
 from django.db import models
 
-from apps.jobs.models import Job
+from apps.jobs.models import Job, lease_horizon
 from apps.teams.models import Team, TeamOwned, User, owns_files
 
 
 class Recording(TeamOwned):
     name = models.TextField()
+    reference = models.CharField(
+        max_length=200, blank=True, db_index=True, help_text="An API caller's own."
+    )
     user = models.ForeignKey(
         User, models.SET_NULL, null=True, help_text="Who may resume it, if it is live."
     )
@@ -19,6 +23,7 @@ class Recording(TeamOwned):
     seconds = models.FloatField(default=0)
     channels = models.JSONField(default=list, help_text="Those that have a lane.")
     shares = models.JSONField(default=list)
+    notes = models.JSONField(default=list, help_text="What was lost or left out, in sentences.")
     writer = models.IntegerField(default=0, help_text="Only its latest live connection may write.")
 
     class Meta:
@@ -35,17 +40,24 @@ class Recording(TeamOwned):
     def peaks_path(self, channel: int) -> Path:
         return self.folder / f"peaks-{channel}"
 
+    @cached_property
+    def is_live(self) -> bool:
+        """Whether a stream is still adding to it."""
+        return self.job_id is None and self.seat_set.filter(seen__gte=lease_horizon()).exists()
+
 
 class Segment(models.Model):
     recording = models.ForeignKey(Recording, models.CASCADE)
     start = models.FloatField()
     end = models.FloatField()
     channel = models.IntegerField()
+    speaker = models.CharField(max_length=100, default="Speaker 1")
+    voice = models.JSONField(null=True, help_text="The engine's `Voice`, if that was measured.")
     answer = models.JSONField(help_text="What the model said: the engine's `Answer`.")
     correction = models.CharField(max_length=100, blank=True, help_text="A user's own label.")
 
     class Meta:
-        ordering = ("start", "channel")
+        ordering = ("start", "channel", "pk")
 
     def __str__(self) -> str:
         return f"{self.answer['emotion']} at {self.start:.1f} s"

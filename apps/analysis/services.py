@@ -1,37 +1,37 @@
-"""Analysing recordings, keeping their timelines, and learning from corrections."""
+"""Analysing recordings, and keeping and exporting their timelines."""
 
-import tempfile
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.analysis.models import Recording, Segment
-from apps.corpora.models import Corpus
-from apps.corpora.services import add_clips, create_corpus, delete_clips
 from apps.jobs.bulk import create_in_batches
 from apps.jobs.services import cancel, enqueue
 from apps.registry.models import Model
 from apps.teams.models import Team
-from apps.ui.forms import clean_name
 from apps.uploads import services as uploads
 from apps.uploads.models import Upload
-from webser.engine.corpora.ingest import store_sound
-from webser.engine.corpora.records import Entry, Layout
-from webser.engine.emotions import emotion_name
 from webser.engine.errors import WebserError
-from webser.engine.sound.audio import SPEECH_RATE
-from webser.engine.sound.pcm import from_pcm16
+from webser.engine.sheets import to_csv
 from webser.engine.text import tidy
 from webser.engine.timeline import exports, stream
+from webser.engine.timeline.options import SpeakerCount, check_options
 from webser.engine.timeline.summary import Analysis, time_shares
+from webser.engine.timeline.tables import Per, Table
+from webser.engine.timeline.turn_files import TurnFile
+from webser.engine.timeline.turns import Turn
 
-_PLACE = {"start", "end", "channel"}
+MAX_NAME_LENGTH = 500
+
+_COLUMNS = {"start", "end", "channel", "speaker", "voice"}
 """The fields of a segment that have columns of their own."""
-_CORRECTIONS = Layout("corrections", "Corrected segments")
 
 
 def new_recording(model: Model, name: str, **fields: object) -> Recording:
@@ -47,34 +47,69 @@ def start_analysis(
     path: Path,
     *,
     channels: str = "auto",
+    speakers: SpeakerCount = "auto",
+    turns: Sequence[Turn] = (),
     frame_seconds: float | None = None,
+    voice: bool = False,
     keep_audio: bool = True,
+    reference: str = "",
     upload: Upload | None = None,
 ) -> Recording:
-    stream.check_frame(frame_seconds)
-    recording = new_recording(model, tidy(path.name))
+    options: dict[str, Any] = {
+        "channels": tidy(channels),
+        "speakers": speakers,
+        "turns": turns,
+        "frame_seconds": frame_seconds,
+    }
+    check_options(**options)
+    # Workers may have the data folder mounted elsewhere.
+    place = path.relative_to(upload.folder) if upload else path.resolve()
+    name = tidy(place.as_posix() if upload else path.name)
+    recording = new_recording(model, name, reference=reference)
     recording.job = enqueue(
         model.team,
         "analyze",
         f"Analyse {recording}",
         link=recording.get_absolute_url(),
         recording=recording.pk,
+        reference=reference or None,
         model=model.pk,
         upload=upload.pk if upload else None,
-        # Workers may have the data folder mounted elsewhere.
-        path=str(path.relative_to(upload.folder) if upload else path.resolve()),
-        channels=tidy(channels),
-        frame_seconds=frame_seconds,
+        path=str(place),
+        voice=voice,
         keep_audio=keep_audio,
+        **options,
     )
     recording.save()
     return recording
 
 
 @transaction.atomic
-def start_analyses(model: Model, upload: Upload, **options: Any) -> list[Recording]:
+def start_analyses(
+    model: Model, upload: Upload, *, turns: TurnFile | None = None, **options: Any
+) -> list[Recording]:
     """One recording per uploaded file. The options are those of `start_analysis`."""
-    return [start_analysis(model, path, upload=upload, **options) for path in uploads.seal(upload)]
+    paths, recordings = uploads.seal(upload), []
+    for path in paths:
+        name = path.relative_to(upload.folder).as_posix()
+        own = turns.of(name, alone=len(paths) == 1) if turns else []
+        recordings.append(start_analysis(model, path, upload=upload, turns=own, **options))
+    return recordings
+
+
+def search(team: Team, *, text: str = "", model: str = "") -> QuerySet[Recording]:
+    """`text` may be part of a name, or a whole reference."""
+    found = team.recording_set.select_related("job")
+    if text := tidy(text):
+        found = found.filter(Q(name__icontains=text) | Q(reference=text))
+    return found.filter(model_name=tidy(model)) if model else found
+
+
+def rename(recording: Recording, name: str) -> None:
+    if not 0 < len(name := tidy(name)) <= MAX_NAME_LENGTH:
+        raise WebserError(f"Give the recording a name of 1 to {MAX_NAME_LENGTH} characters.")
+    recording.name = name
+    recording.save(update_fields=["name"])
 
 
 @transaction.atomic
@@ -99,73 +134,52 @@ def add_segments(recording: Recording, segments: Iterable[stream.Segment]) -> No
     create_in_batches(
         Segment(
             recording=recording,
-            answer=segment.model_dump(exclude=_PLACE),
-            **segment.model_dump(include=_PLACE),
+            answer=segment.model_dump(exclude=_COLUMNS | {"model_emotion"}),
+            **segment.model_dump(include=_COLUMNS),
         )
         for segment in segments
     )
 
 
 def segments_of(recording: Recording) -> list[stream.Segment]:
-    """What the model said. Corrections are kept apart from that."""
-    return [
-        stream.Segment(**row.pop("answer"), **row).in_order(recording.labels)
-        for row in recording.segment_set.values("answer", *_PLACE)
-    ]
+    """With users' own labels in place of the model's."""
+    segments = []
+    for row in recording.segment_set.values("answer", "correction", *_COLUMNS):
+        label = row.pop("correction")
+        segment = stream.Segment(**row.pop("answer") | row).in_order(recording.labels)
+        segments.append(segment.corrected(label) if label else segment)
+    return segments
+
+
+def analysis_of(recording: Recording) -> Analysis:
+    return Analysis(recording.seconds, recording.labels, segments_of(recording), recording.notes)
 
 
 def summarise(recording: Recording) -> None:
+    """Store the shares that lists of recordings show."""
     recording.shares = list(time_shares(segments_of(recording)).items())
-    recording.save(update_fields=["shares", "seconds", "channels"])
+    recording.save(update_fields=["shares"])
 
 
 def export(recording: Recording, form: str) -> str:
-    analysis = Analysis(recording.seconds, recording.labels, segments_of(recording))
-    return exports.write(form, analysis, file=recording.name, model=recording.model_name)
-
-
-def correct(segment: Segment, label: str) -> None:
-    segment.correction = emotion_name(clean_name(label, "emotion")) if label else ""
-    segment.save(update_fields=["correction"])
-
-
-@transaction.atomic
-def add_corrections(recording: Recording, *, corpus_name: str, speaker: str) -> Corpus:
-    """Make a clip of each segment that a user has labelled. Doing so again replaces those clips."""
-    corrected = list(recording.segment_set.exclude(correction=""))
-    if not corrected or not recording.sound_path.exists():
-        raise WebserError(
-            "Label at least one segment first. The recording's audio must have been kept."
-        )
-    name, speaker, lanes = (
-        clean_name(corpus_name, "corpus"),
-        clean_name(speaker, "speaker"),
-        recording.channels,
+    return exports.write(
+        form, analysis_of(recording), file=recording.name, model=recording.model_name
     )
-    prefix = f"recording {recording.pk}/"
-    with (
-        tempfile.TemporaryDirectory(dir=recording.folder) as scratch,
-        recording.sound_path.open("rb") as file,
-    ):
-        store, sounds = Path(scratch) / "store", []
-        for segment in corrected:
-            first, last = (
-                2 * len(lanes) * round(at * SPEECH_RATE) for at in (segment.start, segment.end)
-            )
-            file.seek(first)
-            samples = from_pcm16(file.read(last - first))[
-                lanes.index(segment.channel) :: len(lanes)
-            ]
-            who = f"{speaker[:90]} {segment.channel}" if len(lanes) > 1 else speaker
-            entry = Entry(
-                f"{prefix}{segment.channel}-{segment.start:.2f}.wav", segment.correction, who
-            )
-            sounds.append(store_sound(entry, samples, SPEECH_RATE, store))
-        corpus = recording.team.corpus_set.filter(name=name).first() or create_corpus(
-            recording.team, name, _CORRECTIONS
-        )
-        earlier = list(corpus.clip_set.filter(name__startswith=prefix).values_list("pk", flat=True))
-        add_clips(corpus, sounds, store)
-        if earlier:
-            delete_clips(corpus, corpus.clip_set.filter(pk__in=earlier))
-    return corpus
+
+
+def table(recordings: QuerySet[Recording], per: Per) -> str:
+    """One CSV of many recordings, oldest first. Those that share a name get their numbers added."""
+    oldest_first = list(recordings.select_related("job").order_by("pk"))
+    firsts = (each.segment_set.values_list("answer", flat=True).first() for each in oldest_first)
+    ratings = {name for answer in firsts if answer for name in answer.get("ratings") or ()}
+    labels = dict.fromkeys(label for each in oldest_first for label in each.labels)
+    layout, uses = Table(per, list(labels), sorted(ratings)), Counter(map(str, oldest_first))
+
+    def rows(recording: Recording) -> list[list[Any]]:
+        name = f"{recording} #{recording.pk}" if uses[recording.name] > 1 else recording.name
+        about = {"file": name, "model": recording.model_name}
+        if not recording.channels and (job := recording.job):
+            return layout.failure(error=job.error or f"Its job is {job.state}.", **about)
+        return layout.rows(analysis_of(recording), **about)
+
+    return to_csv(chain([layout.header], chain.from_iterable(map(rows, oldest_first))))

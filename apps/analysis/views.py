@@ -2,19 +2,19 @@
 
 import base64
 
-from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 
 from apps.analysis import services
 from apps.analysis.forms import AnalysisForm
 from apps.analysis.models import Recording
 from apps.registry.services import choices, choose
-from apps.teams.access import TeamRequest, member_post, owned, team_view, viewer_get
+from apps.teams.access import TeamRequest, owned, team_view, viewer_get
 from apps.teams.models import Role
 from apps.ui.downloads import ranged, text_download
-from apps.ui.forms import cleaned
+from apps.ui.forms import cleaned, numbers
 from apps.ui.paging import page_of
 from apps.ui.palette import colours
 from apps.uploads import services as uploads
@@ -22,6 +22,9 @@ from webser.engine.emotions import EMOTIONS, ordered
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.pcm import wav_header
 from webser.engine.timeline.exports import FORMS
+from webser.engine.timeline.options import MAX_SPEAKERS
+from webser.engine.timeline.tables import PER, Per
+from webser.engine.timeline.turn_files import TurnFile, read_turns
 
 
 @viewer_get
@@ -32,14 +35,23 @@ def live(request: TeamRequest) -> HttpResponse:
 @team_view(get=Role.VIEWER, post=Role.MEMBER)
 def recordings(request: TeamRequest) -> HttpResponse:
     if request.method == "GET":
-        page = page_of(request, request.team.recording_set.select_related("job"), 30)
-        underway = any(recording.job and recording.job.is_active for recording in page)
-        context = {"page": page, "models": choices(request.team), "underway": underway}
+        page = page_of(request, _searched(request), 30)
+        heard_by = request.team.recording_set.order_by("model_name")
+        context = {
+            "page": page,
+            "models": choices(request.team),
+            "heard_by": heard_by.values_list("model_name", flat=True).distinct(),
+            "underway": any(each.job.is_active if each.job else each.is_live for each in page),
+            "counts": range(1, MAX_SPEAKERS + 1),
+            "tables": PER,
+        }
         return render(request, "analysis/recordings.html", context)
     values = cleaned(AnalysisForm(request.POST))
     model = choose(request.team, values.pop("model"))
     upload = uploads.mine(request.membership, values.pop("upload"))
-    first, *others = services.start_analyses(model, upload, **values)
+    files = [read_turns(str(file.name), file.read()) for file in request.FILES.getlist("turns")]
+    turns = TurnFile(entry for file in files for entry in file.entries) if files else None
+    first, *others = services.start_analyses(model, upload, turns=turns, **values)
     return JsonResponse(
         {
             "next": reverse("recordings", args=[request.team.pk])
@@ -49,11 +61,32 @@ def recordings(request: TeamRequest) -> HttpResponse:
     )
 
 
+def _searched(request: TeamRequest) -> QuerySet[Recording]:
+    asked = request.GET
+    return services.search(request.team, text=asked.get("q", ""), model=asked.get("model", ""))
+
+
+@viewer_get
+def table(request: TeamRequest) -> HttpResponse:
+    """Of the ticked recordings, or else of all that the search finds."""
+    if (per := request.GET.get("per", "segment")) not in PER:
+        raise Http404
+    found = _searched(request)
+    if ticked := numbers(request.GET.getlist("recording")):
+        found = found.filter(pk__in=ticked)
+    return table_download(found, per)
+
+
 @viewer_get
 def recording(request: TeamRequest, pk: int) -> HttpResponse:
     recording = owned(request.team, Recording, pk)
+    analysis = services.analysis_of(recording)
     context = {
         "recording": recording,
+        "summary": analysis.summary,
+        "speakers": analysis.speakers,
+        "in_frames": bool(recording.job and recording.job.payload.get("frame_seconds"))
+        or any(segment.is_silent for segment in analysis.segments),
         "has_sound": recording.sound_path.exists(),
         "forms": [(extension, form.title) for extension, form in FORMS.items()],
         "labels": ordered([*EMOTIONS, *recording.labels]),
@@ -66,13 +99,16 @@ def recording(request: TeamRequest, pk: int) -> HttpResponse:
 def timeline(request: TeamRequest, pk: int) -> HttpResponse:
     """All that the canvas draws."""
     recording = owned(request.team, Recording, pk)
-    columns = ("id", "start", "end", "channel", "correction")
+    columns = ("id", "start", "end", "channel", "speaker", "correction")
+    corrections = set(
+        recording.segment_set.exclude(correction="").values_list("correction", flat=True)
+    )
     paths = {channel: recording.peaks_path(channel) for channel in recording.channels}
     return JsonResponse(
         {
             "seconds": recording.seconds,
             "labels": recording.labels,
-            "colours": colours([*EMOTIONS, *recording.labels]),
+            "colours": colours([*EMOTIONS, *recording.labels, *corrections]),
             "lanes": [
                 {
                     "channel": channel,
@@ -101,36 +137,15 @@ def audio(request: TeamRequest, pk: int) -> HttpResponseBase:
 
 @viewer_get
 def export(request: TeamRequest, pk: int, form: str) -> HttpResponse:
-    recording = owned(request.team, Recording, pk)
     if form not in FORMS:
         raise Http404
-    return text_download(
-        services.export(recording, form), f"{recording}.{form}", FORMS[form].media_type
-    )
+    return export_download(owned(request.team, Recording, pk), form)
 
 
-@member_post
-def correct(request: TeamRequest, pk: int, segment: int) -> HttpResponse:
-    row = get_object_or_404(owned(request.team, Recording, pk).segment_set.all(), pk=segment)
-    services.correct(row, request.POST.get("emotion", ""))
-    return JsonResponse({"correction": row.correction})
+def export_download(recording: Recording, form: str) -> HttpResponse:
+    text = services.export(recording, form)
+    return text_download(text, f"{recording}.{form}", FORMS[form].media_type)
 
 
-@member_post
-def to_corpus(request: TeamRequest, pk: int) -> HttpResponse:
-    corpus = services.add_corrections(
-        owned(request.team, Recording, pk),
-        corpus_name=request.POST.get("corpus", ""),
-        speaker=request.POST.get("speaker", ""),
-    )
-    messages.success(
-        request,
-        "The labelled segments are in. Train on this corpus beside your others, then compare.",
-    )
-    return redirect(corpus)
-
-
-@member_post
-def delete(request: TeamRequest, pk: int) -> HttpResponse:
-    services.delete_recording(owned(request.team, Recording, pk))
-    return redirect("recordings", request.team.pk)
+def table_download(recordings: QuerySet[Recording], per: Per) -> HttpResponse:
+    return text_download(services.table(recordings, per), f"{per}s.csv", "text/csv")

@@ -8,7 +8,7 @@ from django.urls import reverse
 from apps.analysis import voice
 from apps.analysis.forms import TakeForm
 from apps.jobs.models import State
-from apps.registry.services import choose
+from apps.registry.services import choose, default_model
 from apps.teams.access import TeamRequest, member_get_or_post, member_post, viewer_get
 from apps.ui.downloads import ranged
 from apps.ui.forms import cleaned
@@ -34,7 +34,9 @@ def page(request: TeamRequest) -> HttpResponse:
             (name, [takes.get((name, at)) for at in range(len(voice.SENTENCES))])
             for name in model.manifest["labels"]
         ],
-        "teaching": taught.first(),
+        "teaching": (teaching := taught.first()),
+        "personal": teaching and request.team.model_set.filter(pk=teaching.result["model"]).first(),
+        "default": default_model(request.team),
     }
     return render(request, "analysis/voice.html", context)
 

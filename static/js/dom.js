@@ -28,11 +28,12 @@ export function say(notice, kind, ...content) {
 export class Refusal extends Error {}
 
 // Calls one of the server's JSON endpoints. A refusal is thrown with the server's own words.
-export async function send(url, method, body) {
+export async function send(url, method, body, signal) {
   const csrf = document.querySelector("[name=csrfmiddlewaretoken]").value;
   const response = await fetch(url, {
     method,
     body,
+    signal,
     headers: { Accept: "application/json", "X-CSRFToken": csrf },
   });
   const answer = await response.json().catch(() => null);

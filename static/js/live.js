@@ -1,18 +1,24 @@
 // The live page: from the microphone to the socket, and from the socket to the timeline.
 
+import { hasAffect, showOnPlane } from "./affect.js";
 import { Connection } from "./connection.js";
 import { byId, clock, element, say } from "./dom.js";
-import { INSECURE, listMicrophones, openMicrophone } from "./microphone.js";
+import { INSECURE, offerMicrophones, openMicrophone } from "./microphone.js";
 import { emotionTag, percent, reading } from "./reading.js";
-import { PEAKS_PER_SECOND, Ribbon, shownAs } from "./ribbon.js";
+import { isSilent, PEAKS_PER_SECOND, Ribbon, shownAs } from "./ribbon.js";
 
 const NEW_WEIGHT = 0.6;
 const EMOREC_FRAMES = 5;
 const LISTENING = "Listening. Silence and noise get no emotion.";
+const IN_FRAMES =
+  "Listening. A frame is silent unless a sample exceeds −20 dB. " +
+  "Every louder frame gets an emotion, even if it is only noise.";
+const DOUBLE_CLICK_MS = 500;
 const UNSAVED = " As you are a viewer, nothing is saved.";
 const LONGEST_PAUSE_SECONDS = 60;
 const [form, status] = [byId("live"), byId("status")];
 const ribbon = new Ribbon(byId("ribbon"));
+const refreshMicrophones = offerMicrophones(byId("device"));
 let session = null;
 
 class Session {
@@ -21,6 +27,7 @@ class Session {
   peaks = [];
   seconds = 0;
   latencies = [];
+  startedAt = performance.now();
 
   constructor(values) {
     this.values = values;
@@ -36,7 +43,9 @@ class Session {
       from: 0,
       span,
       loudest: 60,
+      curves: false,
     });
+    showOnPlane(null);
     byId("log").replaceChildren();
   }
 
@@ -49,7 +58,7 @@ class Session {
       onPaused: (paused) => this.paused(paused),
     });
     if (session !== this) return this.microphone.close();
-    offerMicrophones();
+    refreshMicrophones();
     const start = {
       rate: this.microphone.rate,
       model: this.values.get("model"),
@@ -76,7 +85,7 @@ class Session {
     ribbon.loudest = Math.max(ribbon.loudest, ...this.peaks.slice(-peaks.length));
     // A sound that looked like speech for a moment never gets a final segment.
     if (this.open && this.seconds - this.open.end > 2) this.open = null;
-    if (!this.open && this.seconds - (this.finals.at(-1)?.end ?? 0) > 3 + (this.frameSeconds ?? 0))
+    if (!this.open && !this.frameSeconds && this.seconds - (this.finals.at(-1)?.end ?? 0) > 3)
       this.show(["No speech"], null);
     this.redraw();
   }
@@ -105,9 +114,10 @@ class Session {
   }
 
   announce() {
+    const rule = this.frameSeconds ? IN_FRAMES : LISTENING;
     if (this.stopping) say(status, "", "The microphone is off. Finishing…");
     else if (this.pausedAt) say(status, "warning", "The microphone is muted or paused.");
-    else say(status, "success", LISTENING, this.connection?.recording ? "" : UNSAVED);
+    else say(status, "success", rule, this.connection?.recording ? "" : UNSAVED);
   }
 
   // The server may have stored segments whose messages were lost with the connection.
@@ -184,7 +194,7 @@ class Session {
     this.log(
       segment,
       emotionTag(shownAs(segment), ribbon.colours),
-      ` ${doubt}${percent(segment.probabilities[segment.emotion])}`,
+      isSilent(segment) ? "" : ` ${doubt}${percent(segment.probabilities[segment.emotion])}`,
     ).dataset.emotion = segment.emotion;
   }
 
@@ -194,8 +204,10 @@ class Session {
         emotionTag(shownAs(segment), ribbon.colours),
         segment.unsure ? `perhaps ${segment.emotion}` : remark,
       ],
-      segment.probabilities,
+      isSilent(segment) ? null : segment.probabilities,
     );
+    ribbon.curves ||= hasAffect(segment);
+    if (ribbon.curves) showOnPlane(segment, this.finals);
     this.redraw();
   }
 
@@ -249,18 +261,9 @@ class Session {
   }
 }
 
-async function offerMicrophones() {
-  const select = byId("device");
-  const { value } = select;
-  const options = (await listMicrophones()).map(
-    (device) => new Option(device.label, device.deviceId, false, device.deviceId === value),
-  );
-  select.replaceChildren(select.options[0], ...options);
-}
-
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (session) return session.stop();
+  if (session) return performance.now() - session.startedAt > DOUBLE_CLICK_MS && session.stop();
   const starting = new Session(new FormData(form));
   session = starting;
   [form.dataset.state, byId("options").disabled] = ["starting", true];
@@ -269,6 +272,4 @@ form.addEventListener("submit", (event) => {
 
 // Pressed before this script had loaded, the button would only reload the page.
 byId("toggle").disabled = false;
-navigator.mediaDevices?.addEventListener("devicechange", offerMicrophones);
-offerMicrophones();
 if (!isSecureContext) say(status, "error", INSECURE);

@@ -13,11 +13,27 @@ export const INSECURE =
   "Browsers give the microphone only to HTTPS pages and to localhost. " +
   "Open webser at localhost, through an SSH tunnel if need be, or put it behind HTTPS.";
 
-export async function listMicrophones() {
+async function listMicrophones() {
   const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
   return devices.filter(
     (device) => device.kind === "audioinput" && device.label && device.deviceId !== "default",
   );
+}
+
+// Keeps a list of microphones up to date. Browsers name them only once one has been allowed, so the
+// function that this returns is to be called then.
+export function offerMicrophones(select) {
+  async function refresh() {
+    const devices = await listMicrophones();
+    const { value } = select;
+    const options = devices.map(
+      ({ label, deviceId }) => new Option(label, deviceId, false, deviceId === value),
+    );
+    select.replaceChildren(select.options[0], ...options);
+  }
+  navigator.mediaDevices?.addEventListener("devicechange", refresh);
+  refresh();
+  return refresh;
 }
 
 export async function openMicrophone({ deviceId, onSamples, onLost, onPaused }) {

@@ -18,6 +18,14 @@ addEventListener("submit", (event) => {
   setTimeout(() => form.removeAttribute("aria-busy"), REPEAT_MS);
 });
 
+function inLocalTime() {
+  const style = { dateStyle: "medium", timeStyle: "short" };
+  for (const time of document.querySelectorAll("time[data-local]"))
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+}
+inLocalTime();
+addEventListener("htmx:afterSwap", inLocalTime);
+
 document
   .querySelector('.sidebar [aria-current="page"]')
   ?.scrollIntoView({ block: "nearest", inline: "center" });

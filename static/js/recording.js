@@ -1,8 +1,11 @@
 // A recording's page: zooming the timeline, playing segments and labelling them.
 
-import { byId, clock, send } from "./dom.js";
-import { emotionTag, reading } from "./reading.js";
-import { Ribbon, shownAs } from "./ribbon.js";
+import { hasAffect, showOnPlane } from "./affect.js";
+import { corrections } from "./corrections.js";
+import { byId, clock } from "./dom.js";
+import { Playback } from "./playback.js";
+import { emotionTag, percent, reading } from "./reading.js";
+import { isSilent, Ribbon, shownAs } from "./ribbon.js";
 
 const LEAST_SPAN = 2;
 const [canvas, player, scroll, correct] = ["ribbon", "player", "scroll", "correct"].map(byId);
@@ -13,6 +16,7 @@ const show = reading(labels, colours);
 const ribbon = Object.assign(new Ribbon(canvas), {
   segments,
   colours,
+  curves: segments.some(hasAffect),
   lanes: lanes.map(({ channel, peaks }) => ({
     channel,
     peaks: Uint8Array.from(atob(peaks), (byte) => byte.charCodeAt(0)),
@@ -21,7 +25,8 @@ const ribbon = Object.assign(new Ribbon(canvas), {
 ribbon.loudest = Math.max(
   ...ribbon.lanes.map(({ peaks }) => peaks.reduce((a, b) => Math.max(a, b), 20)),
 );
-let stopAt = Infinity;
+const playback = player && new Playback(player, lanes, follow);
+const offerChanges = correct && corrections(correct, segments, () => select(ribbon.selected));
 
 function view(from, span = ribbon.span) {
   ribbon.span = Math.max(LEAST_SPAN, Math.min(span, seconds));
@@ -43,38 +48,54 @@ const reveal = (time) =>
 
 function select(segment) {
   ribbon.selected = segment;
+  const who = segments.some(({ speaker }) => speaker !== segment.speaker)
+    ? `${segment.speaker}, `
+    : "";
   const heard =
     shownAs(segment) === segment.emotion ? "" : `; the model's best guess is ${segment.emotion}`;
   show(
     [
       emotionTag(shownAs(segment), colours),
-      `${clock(segment.start, 1)} to ${clock(segment.end, 1)}${heard}`,
+      `${who}${clock(segment.start, 1)} to ${clock(segment.end, 1)}${heard}`,
     ],
-    segment.probabilities,
+    isSilent(segment) ? null : segment.probabilities,
   );
-  if (correct) [correct.hidden, correct.emotion.value] = [false, segment.correction];
+  byId("voice").textContent = segment.voice ? inWords(segment.voice) : "";
+  place(segment);
+  offerChanges?.(segment);
   reveal(segment.start);
 }
 
-function play(from, until = Infinity) {
-  if (!player) return;
-  [player.currentTime, stopAt] = [from, until];
-  // Pausing before playback has begun rejects the promise, which is no fault.
-  player.play().catch(() => {});
+function inWords(voice) {
+  const [pitch, low, high] = [voice.pitch_hz, voice.pitch_low_hz, voice.pitch_high_hz].map(
+    Math.round,
+  );
+  return [
+    pitch ? `Pitch ${pitch} Hz (${low} to ${high})` : "No pitch",
+    `loudness ${Math.round(voice.loudness_db)} dBFS`,
+    `${percent(voice.voiced_share)} voiced`,
+  ].join(" · ");
 }
 
-function follow() {
-  if (player.currentTime >= stopAt) player.pause();
-  ribbon.playhead = player.currentTime;
-  reveal(player.currentTime);
-  if (!player.paused) requestAnimationFrame(follow);
+let placed = null;
+function place(segment) {
+  if (ribbon.curves && segment && segment !== placed) showOnPlane(segment, segments);
+  placed = segment ?? placed;
+}
+
+const at = (time, among) => among.find(({ start, end }) => start <= time && time < end);
+
+function follow(time) {
+  ribbon.playhead = time;
+  place(at(time, playback.stretches.filter(hasAffect)) ?? at(time, segments));
+  reveal(time);
 }
 
 canvas.addEventListener("click", (event) => {
-  const { time, channel } = ribbon.locate(event);
-  const segment = segments.find((s) => s.channel === channel && s.start <= time && time < s.end);
+  const { time, channel, segments: row } = ribbon.locate(event);
+  const segment = at(time, row);
   if (segment) select(segment);
-  play(segment?.start ?? time, segment?.end);
+  playback?.play([segment ?? { start: time, end: Infinity, channel }]);
 });
 canvas.addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1, Enter: 0 }[event.key];
@@ -82,7 +103,7 @@ canvas.addEventListener("keydown", (event) => {
   if (!segment) return;
   event.preventDefault();
   select(segment);
-  play(segment.start, segment.end);
+  playback?.play([segment]);
 });
 canvas.addEventListener(
   "wheel",
@@ -97,23 +118,14 @@ canvas.addEventListener(
 byId("zoom-in").addEventListener("click", () => zoom(0.5, ribbon.selected?.start));
 byId("zoom-out").addEventListener("click", () => zoom(2));
 scroll.addEventListener("input", () => view(scroll.value * (seconds - ribbon.span)));
-player?.addEventListener("play", follow);
-player?.addEventListener("seeked", () => player.paused && follow());
-player?.addEventListener("pause", () => (stopAt = Infinity));
 
-correct?.addEventListener("change", async () => {
-  const segment = ribbon.selected;
-  try {
-    Object.assign(
-      segment,
-      await send(`${correct.dataset.url}${segment.id}/`, "POST", new FormData(correct)),
-    );
-    byId("corrected").textContent =
-      `Saved. ${segments.filter((s) => s.correction).length} labelled so far.`;
-    select(ribbon.selected);
-  } catch (error) {
-    byId("corrected").textContent = `Not saved. ${error.message}`;
-  }
+// One speaker's segments, one after another.
+addEventListener("click", (event) => {
+  const speaker = event.target.closest("[data-speaker]")?.dataset.speaker;
+  if (speaker === undefined) return;
+  const own = segments.filter((segment) => segment.speaker === speaker && !isSilent(segment));
+  if (playback.stretches[0]?.speaker === speaker && playback.stretches.length > 1) player.pause();
+  else playback.play(own);
 });
 
 view(0, seconds);

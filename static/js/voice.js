@@ -1,18 +1,24 @@
 // Teach it my voice: records one take at a time, and leads on to the next.
 
 import { byId, say, send } from "./dom.js";
-import { openMicrophone, toPcm16 } from "./microphone.js";
+import { offerMicrophones, openMicrophone, toPcm16 } from "./microphone.js";
 
 const LONGEST_SECONDS = 15;
 const [form, status] = [byId("voice"), byId("status")];
 const buttons = [...form.querySelectorAll("[data-emotion]")];
+const refreshMicrophones = offerMicrophones(byId("device"));
 let finish = null;
 
 async function record(button) {
   const chunks = [];
   const finished = new Promise((resolve) => (finish = resolve));
   const onSamples = (samples) => chunks.push(toPcm16(samples)) > 10 * LONGEST_SECONDS && finish();
-  const microphone = await openMicrophone({ onSamples, onLost: finish });
+  const microphone = await openMicrophone({
+    deviceId: byId("device").value,
+    onSamples,
+    onLost: finish,
+  });
+  refreshMicrophones();
   const { emotion, sentence } = button.dataset;
   button.textContent = "Done";
   button.classList.add("recording");
@@ -50,4 +56,6 @@ async function press(button) {
   (missing[0] ?? form.querySelector(".primary")).focus();
 }
 
-for (const button of buttons) button.addEventListener("click", () => press(button));
+// The second click of a double click would end the take at once.
+for (const button of buttons)
+  button.addEventListener("click", ({ detail }) => detail < 2 && press(button));

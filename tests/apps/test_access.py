@@ -127,7 +127,7 @@ def status(client, method, address):
             address += "?path=a" if method == "put" else ""
             body = {"corpus": "toy"} if "evaluate" in address else {}
             response = getattr(client, method)(
-                address, body if method == "post" else b"", "application/json"
+                address, b"" if method == "put" else body, "application/json"
             )
         else:
             response = client.generic(method.upper(), address)
@@ -141,7 +141,8 @@ def status(client, method, address):
 def test_members_get_what_their_role_allows(team, things, person, role):
     client = person(team, role)
     for method, address, least, _ in calls(team, things(client.membership)):
-        allowed = {200, 302, 400, 422} if method != "get" or "compare" in address else {200, 302}
+        changes = method != "get" or "compare" in address
+        allowed = {200, 204, 302, 400, 422} if changes else {200, 302}
         assert status(client, method, address) in (allowed if role >= least else {403}), (
             method,
             address,

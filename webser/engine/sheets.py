@@ -60,7 +60,9 @@ def read_rows(name: str, data: bytes, encoding: str = "") -> list[Row]:
     try:
         is_workbook = PurePath(name).suffix.lower() in _WORKBOOKS
         grid = (
-            workbook_rows(data) if is_workbook else enumerate(_grid(_text(name, data, encoding)), 1)
+            workbook_rows(data)
+            if is_workbook
+            else enumerate(_grid(decode_text(name, data, encoding)), 1)
         )
     except (WorkbookError, csv.Error) as error:
         raise SheetError(f"{name} cannot be read ({error}). Save it again as CSV.") from error
@@ -73,7 +75,7 @@ def _cell(value: str) -> str:
     return "" if text.casefold() in _BLANKS else text
 
 
-def _text(name: str, data: bytes, encoding: str) -> str:
+def decode_text(name: str, data: bytes, encoding: str = "") -> str:
     if encoding and encoding not in ENCODINGS:
         raise SheetError(f"“{encoding}” is none of these encodings: {', '.join(ENCODINGS)}.")
     try:

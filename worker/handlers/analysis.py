@@ -11,6 +11,7 @@ from apps.uploads.services import still_there
 from webser.engine.progress import within
 from webser.engine.sound.pcm import to_pcm16
 from webser.engine.timeline.recording import analyze
+from webser.engine.timeline.turns import Turn
 
 
 def analyze_recording(lease: Lease) -> None:
@@ -27,13 +28,18 @@ def analyze_recording(lease: Lease) -> None:
             classifier,
             path,
             channels=payload["channels"],
+            speakers=payload.get("speakers", "auto"),
+            turns=[Turn(*turn) for turn in payload.get("turns", ())],
             frame_seconds=payload["frame_seconds"],
+            voice=payload.get("voice", False),
             keep=(lambda samples: file.write(to_pcm16(samples))) if keeps_audio else None,
             progress=within(lease.progress, fetching, 1),
         )
     with lease.finishing():
         recording = job.subject(Recording)
         recording.seconds, recording.channels = analysis.seconds, list(analysis.peaks)
+        recording.notes = analysis.notes
+        recording.save(update_fields=["seconds", "channels", "notes"])
         add_segments(recording, analysis.segments)
         summarise(recording)
         recording.folder.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 
 from django.db import transaction
-from django.utils import timezone
 
 from apps.analysis import services
 from apps.analysis.live.messages import Close, RefusedError, Start
@@ -14,7 +13,7 @@ from apps.teams.models import Membership
 from webser.disk import require_room
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.timeline.stream import PEAKS_PER_SECOND, Segment
-from webser.engine.timeline.summary import time_shares
+from webser.engine.timeline.summary import emotion_times, shares_of
 
 
 def resumable(membership: Membership, start: Start) -> Recording | None:
@@ -37,8 +36,8 @@ class Journal:
             or earlier.labels != model.manifest["labels"]
             or earlier.channels != channels
         ):
-            name = f"Live, {timezone.localtime():%-d %B %Y, %H:%M %Z}"
-            earlier = services.new_recording(model, name, user=membership.user, channels=channels)
+            earlier = services.new_recording(model, "Live", user=membership.user, channels=channels)
+            services.rename(earlier, f"Live session {earlier.pk}")
             earlier.folder.mkdir(parents=True, exist_ok=True)
             if start.keep_audio:
                 earlier.sound_path.touch()
@@ -88,16 +87,10 @@ class Journal:
             row.delete()
         elif segments:
             self._count(segments)
-            recording.shares = self._shares()
+            recording.shares = list(shares_of(self._seconds_by_emotion.items()).items())
             recording.save(update_fields=["shares"])
 
     def _count(self, segments: list[Segment]) -> None:
         """Keep running totals, so that saving takes no longer in the tenth hour than in the first."""
-        spoken = sum(segment.end - segment.start for segment in segments)
-        for emotion, share in time_shares(segments).items():
-            self._seconds_by_emotion[emotion] += share * spoken
-
-    def _shares(self) -> list[tuple[str, float]]:
-        spoken = sum(self._seconds_by_emotion.values())
-        shares = ((emotion, part / spoken) for emotion, part in self._seconds_by_emotion.items())
-        return sorted(shares, key=lambda pair: -pair[1])
+        for emotion, seconds in emotion_times(segments):
+            self._seconds_by_emotion[emotion] += seconds

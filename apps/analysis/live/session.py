@@ -17,7 +17,7 @@ from apps.analysis.live.messages import Start
 from webser.engine.model.classifier import Classifier
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.pcm import to_pcm16
-from webser.engine.timeline.stream import Segment, Timeline, Utterance
+from webser.engine.timeline.stream import Segment, Timeline, Utterance, lane_names
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
@@ -41,8 +41,8 @@ class Session:
         self._start, self._model, self._classifier, self._send = start, model, classifier, send
         self._intake, self._heard_at = Intake(start), time.monotonic()
         self._lanes = [
-            _Lane(Timeline(start.rate, channel=channel, frame_seconds=start.frame_seconds))
-            for channel in range(start.channels)
+            _Lane(Timeline(start.rate, channel=at, speaker=name, frame_seconds=start.frame_seconds))
+            for at, name in lane_names(range(start.channels), {0: start.channels}).items()
         ]
         self._finals: asyncio.Queue[tuple[Utterance, int, Urgency] | None] = asyncio.Queue()
         self._unsaved_from: deque[float] = deque()

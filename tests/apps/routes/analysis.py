@@ -8,6 +8,9 @@ PAGES = {
     "recording-audio": (READ, "recording"),
     "recording-export": (READ, "recording", "form"),
     "segment-correct": (WRITE, "recording", "segment"),
+    "speaker-rename": (WRITE, "recording"),
+    "recording-rename": (WRITE, "recording"),
+    "recordings-table": (READ,),
     "recording-to-corpus": (WRITE, "recording"),
     "recording-delete": (WRITE, "recording"),
     "voice": (EDIT,),
@@ -17,6 +20,12 @@ PAGES = {
 }
 API = {
     "get /recordings/PK": (V, "recording"),
+    "get /recordings": (V,),
+    "get /recordings/table.csv": (V,),
+    "get /recordings/PK/export": (V, "recording"),
+    "patch /recordings/PK": (M, "recording"),
+    "delete /recordings/PK": (M, "recording"),
+    "post /analyze": (V,),
     "post /recordings": (M,),
     "post /predict": (V,),
 }

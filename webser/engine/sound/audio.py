@@ -49,8 +49,8 @@ def open_audio(
         longest = longest_held(max_seconds, new_rate)
 
         def blocks() -> Iterator[Floats]:
-            lanes = lanes_of(file, _within(file, SPEECH_RATE, longest))
-            yield from (mix(lanes, block) for block in _within(file, new_rate, longest))
+            lanes = lanes_of(file, blocks_within(file, SPEECH_RATE, longest))
+            yield from (mix(lanes, block) for block in blocks_within(file, new_rate, longest))
             for note in file.notes:
                 if on_note:
                     on_note(note)
@@ -58,7 +58,7 @@ def open_audio(
         yield AudioStream(new_rate, blocks())
 
 
-def _within(file: AudioFile, rate: int, max_seconds: float) -> Iterator[Floats]:
+def blocks_within(file: AudioFile, rate: int, max_seconds: float) -> Iterator[Floats]:
     frames = 0
     for block in file.blocks(rate):
         frames += len(block)

@@ -100,7 +100,9 @@ class AudioFile:
     def _open(self) -> InputContainer:
         cursor: Any = _Cursor(self._file)
         try:
-            container = av.open(cursor, "r", container_options=_GUARDS, metadata_errors="ignore")
+            container: InputContainer = av.open(
+                cursor, "r", container_options=_GUARDS, metadata_errors="ignore"
+            )
         except (av.FFmpegError, OSError) as error:
             raise AudioError(_why_unreadable(self._file)) from error
         self._stack.callback(container.close)

@@ -67,4 +67,4 @@ def _frames(samples: NDArray[Any]) -> Floats:
         return samples.astype(np.float32, copy=False)
     # NumPy makes 64-bit integers of a list, and no recorder does: they are taken for 16-bit values.
     half = 2.0 ** (15 if samples.itemsize == 8 else 8 * samples.itemsize - 1)
-    return ((samples - half * (samples.dtype.kind == "u")) / half).astype(np.float32)
+    return np.asarray((samples - half * (samples.dtype.kind == "u")) / half, np.float32)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 from webser.engine.sheets import to_csv
 from webser.engine.timeline.stream import FIRST_SPEAKER
@@ -14,8 +15,9 @@ from webser.engine.timeline.tables import Table
 Interval = tuple[float, float, str]
 
 
-def _json(analysis: Analysis, file: str, model: str) -> str:
-    document = {
+def document(analysis: Analysis, file: str, model: str) -> dict[str, Any]:
+    """As the JSON export and the API give it."""
+    return {
         "file": file,
         "model": model,
         "seconds": analysis.seconds,
@@ -23,11 +25,14 @@ def _json(analysis: Analysis, file: str, model: str) -> str:
         "speakers": [speaker.model_dump() for speaker in analysis.speakers],
         "segments": [segment.model_dump() for segment in analysis.segments],
     }
-    return json.dumps(document) + "\n"
+
+
+def _json(analysis: Analysis, file: str, model: str) -> str:
+    return json.dumps(document(analysis, file, model)) + "\n"
 
 
 def _csv(analysis: Analysis, file: str, model: str) -> str:
-    table = Table("segment", analysis.labels)
+    table = Table("segment", analysis.labels, analysis.ratings)
     return to_csv([table.header, *table.rows(analysis, file=file, model=model)])
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
 from webser.engine.progress import Progress
-from webser.engine.sound.audio import SPEECH_RATE, lanes_of
+from webser.engine.sound.audio import SPEECH_RATE, blocks_within, lanes_of
 from webser.engine.sound.decoding import AudioFile, require_short_enough
 from webser.engine.sound.lanes import Lane, mix
 from webser.engine.timeline.cutters import LaneCutter
-from webser.engine.timeline.stream import FIRST_SPEAKER, Timeline, Utterance, lane_name
+from webser.engine.timeline.stream import Timeline, Utterance, lane_names
 
 Keep = Callable[[Floats], object]
 
@@ -21,9 +21,14 @@ _MAX_LANES = 16
 
 class Listening:
     def __init__(
-        self, file: AudioFile, channels: str, frame_seconds: float | None, progress: Progress
+        self,
+        file: AudioFile,
+        channels: str,
+        frame_seconds: float | None,
+        max_seconds: float,
+        progress: Progress,
     ) -> None:
-        self._file, self._progress = file, progress
+        self._file, self._max_seconds, self._progress = file, max_seconds, progress
         self._sources = self._choose(channels)
         if len(self._sources) > _MAX_LANES:
             raise AudioError(
@@ -31,10 +36,7 @@ class Listening:
                 f"Choose at most {_MAX_LANES}, or mix them."
             )
         several = len(self._sources) > 1
-        self.names = {
-            channel: lane_name(channel, file.tracks) if several else FIRST_SPEAKER
-            for channel in self._sources
-        }
+        self.names = lane_names(self._sources, file.tracks)
         """Each lane's, by its channel."""
         self.cutters = {
             channel: LaneCutter(lanes[0].leaks if several else np.zeros(0, bool))
@@ -70,7 +72,7 @@ class Listening:
         }
 
     def _blocks(self, stage: str) -> Iterator[Floats]:
-        for block in self._file.blocks(SPEECH_RATE):
+        for block in blocks_within(self._file, SPEECH_RATE, self._max_seconds):
             self._progress(stage, 0)
             yield block
 
@@ -85,7 +87,7 @@ class Listening:
     def utterances(self, keep: Keep | None) -> Iterator[Utterance]:
         claimed = self._file.seconds
         end = np.zeros((0, self._file.channels), np.float32)
-        for block in chain(self._file.blocks(SPEECH_RATE), [end]):
+        for block in chain(blocks_within(self._file, SPEECH_RATE, self._max_seconds), [end]):
             for channel, timeline in self._timelines.items():
                 yield from timeline.feed(mix(self._sources[channel], block), last=block is end)
             require_short_enough(len(self._timelines) * max(self.seconds, claimed or 0))

@@ -1,9 +1,11 @@
 """Checking how a recording is asked to be analysed, before any work is queued."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from webser.engine.errors import AudioError
 from webser.engine.timeline.stream import check_frame
+from webser.engine.timeline.turns import Turn
 
 MAX_SPEAKERS = 20
 SpeakerCount: TypeAlias = int | Literal["auto"]
@@ -21,14 +23,14 @@ def speaker_count(text: str | int) -> SpeakerCount:
 
 
 def check_options(
-    *, channels: str, speakers: SpeakerCount, has_turns: bool, frame_seconds: float | None
+    *, channels: str, speakers: SpeakerCount, turns: Sequence[Turn], frame_seconds: float | None
 ) -> None:
     check_frame(frame_seconds)
-    if speaker_count(speakers) != "auto" and has_turns:
+    if speaker_count(speakers) != "auto" and turns:
         raise AudioError("The turns say who speaks. Give them or a number of speakers, not both.")
-    if has_turns and channels not in ("auto", "mix") and not channels.isdigit():
+    if turns and channels not in ("auto", "mix") and not channels.isdigit():
         raise AudioError("Turns are for one lane. Mix the channels, or choose one of them.")
-    if frame_seconds and (has_turns or speakers not in (1, "auto")):
+    if frame_seconds and (turns or speakers not in (1, "auto")):
         raise AudioError(
             "Fixed frames cannot end where the speaker changes. Let the segments follow the speech."
         )

@@ -30,6 +30,7 @@ def analyze(
     turns: Sequence[Turn] = (),
     frame_seconds: float | None = None,
     voice: bool = False,
+    max_seconds: float = np.inf,
     keep: Keep | None = None,
     progress: Progress = silent,
 ) -> Analysis:
@@ -39,27 +40,26 @@ def analyze(
     place of `speakers`. `voice` asks for pitch and the like. `keep` is handed the analysed sound
     piece by piece, at 16 kHz and in the shape (frames, lanes).
     """
-    check_options(
-        channels=channels, speakers=speakers, has_turns=bool(turns), frame_seconds=frame_seconds
-    )
-
-    def measured(utterance: Utterance, segment: Segment) -> Segment:
-        if not voice or utterance.silent:
-            return segment
-        return segment.model_copy(update={"voice": measure(utterance.samples)})
+    check_options(channels=channels, speakers=speakers, turns=turns, frame_seconds=frame_seconds)
 
     with open_file(as_source(sound, rate)) as file, threadpool_limits(1, "blas"):
         chosen = "mix" if turns and channels == "auto" else channels
-        listening = Listening(file, chosen, frame_seconds, progress)
+        listening = Listening(file, chosen, frame_seconds, max_seconds, progress)
         utterances = listening.utterances(keep)
         if given := GivenTurns(turns) if turns else None:
             utterances = _by_turns(listening, utterances, given)
-        segments = list(spread(lambda each: measured(each, each.classify(classifier)), utterances))
+        segments = list(spread(lambda u: _measured(u.classify(classifier), u, voice), utterances))
     seconds = listening.seconds
     require_length(np.empty(round(min(seconds, MIN_SECONDS) * SPEECH_RATE), "f4"), SPEECH_RATE)
-    segments.sort(key=lambda segment: (segment.start, segment.channel, segment.speaker))
     notes = file.notes + (given.notes(seconds) if given else [])
+    segments.sort(key=lambda segment: (segment.start, segment.channel, segment.speaker))
     return Analysis(seconds, classifier.labels, segments, notes, listening.peaks)
+
+
+def _measured(segment: Segment, utterance: Utterance, voice: bool) -> Segment:
+    if not voice or utterance.silent:
+        return segment
+    return segment.model_copy(update={"voice": measure(utterance.samples)})
 
 
 def _by_turns(

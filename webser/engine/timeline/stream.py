@@ -1,6 +1,6 @@
 """The one `Timeline` that the microphone and files both feed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,8 +30,12 @@ def check_frame(seconds: float | None) -> None:
         raise AudioError("A frame must last from {:g} to {:g} seconds.".format(*FRAME_SECONDS))
 
 
-def lane_name(channel: int, tracks: Mapping[int, int]) -> str:
-    """What a lane is called among several. `tracks` gives the channels of each, by its number."""
+def lane_names(channels: Collection[int], tracks: Mapping[int, int]) -> dict[int, str]:
+    """What each lane's speaker is called. `tracks` gives the channels of each, by its number."""
+    return {c: _lane_name(c, tracks) if len(channels) > 1 else FIRST_SPEAKER for c in channels}
+
+
+def _lane_name(channel: int, tracks: Mapping[int, int]) -> str:
     for number, width in tracks.items():
         if channel < width:
             side = ("left", "right")[channel] if width == 2 else f"channel {channel + 1}"

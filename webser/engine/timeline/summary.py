@@ -27,6 +27,7 @@ class Summary(Record):
     probabilities: dict[str, float]
     arousal: float | None
     valence: float | None
+    ratings: dict[str, float] | None
     voice: Voice | None
 
 
@@ -59,6 +60,11 @@ class Analysis:
         return speakers
 
     @property
+    def ratings(self) -> list[str]:
+        """The names of the ratings that its model gives."""
+        return next((list(s.ratings) for s in self.segments if s.ratings), [])
+
+    @property
     def summary(self) -> Summary:
         spoken = _spoken(self.segments)
         return _summarise(spoken, [p for own in _pauses_between(spoken).values() for p in own])
@@ -73,7 +79,11 @@ def by_speaker(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
 
 def time_shares(segments: Sequence[Segment]) -> dict[str, float]:
     """Each emotion's share of the time spoken, largest first. Doubtful segments are `unsure`."""
-    return _shares((UNSURE if s.unsure else s.emotion, s.seconds) for s in _spoken(segments))
+    return shares_of(emotion_times(segments))
+
+
+def emotion_times(segments: Sequence[Segment]) -> list[tuple[str, float]]:
+    return [(UNSURE if s.unsure else s.emotion, s.seconds) for s in _spoken(segments)]
 
 
 def _spoken(segments: Sequence[Segment]) -> list[Segment]:
@@ -81,7 +91,7 @@ def _spoken(segments: Sequence[Segment]) -> list[Segment]:
     return [s for s in segments if s.model_emotion or not s.is_silent]
 
 
-def _shares(times: Iterable[tuple[str, float]]) -> dict[str, float]:
+def shares_of(times: Iterable[tuple[str, float]]) -> dict[str, float]:
     seconds: dict[str, float] = defaultdict(float)
     for name, part in times:
         seconds[name] += part
@@ -107,11 +117,12 @@ def _summarise(segments: Sequence[Segment], pauses: Sequence[float]) -> Summary:
     return Summary(
         segments=len(segments),
         talk_seconds=sum(segment.seconds for segment in segments),
-        emotion=next(iter(_shares((s.emotion, s.seconds) for s in segments)), None),
+        emotion=next(iter(shares_of((s.emotion, s.seconds) for s in segments)), None),
         shares=time_shares(segments),
         probabilities=_means((s.probabilities, s.seconds) for s in segments),
         arousal=affect.get("arousal"),
         valence=affect.get("valence"),
+        ratings=_means((s.ratings or {}, s.seconds) for s in segments) or None,
         voice=pooled(voices, pauses) if voices else None,
     )
 
