@@ -20,7 +20,7 @@ QUICK = {
     "patience": 0,
     "augment": False,
     "robust": False,
-    "altered_copy": False,
+    "altered_copies": 0,
     "image_size": 64,
     "batch_size": 8,
 }

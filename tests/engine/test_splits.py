@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from webser.engine.data.augmentation import (
     emorec2_variants,
-    paired_variants,
+    varied_variants,
     plain_variants,
     robust_variants,
 )
@@ -152,9 +152,9 @@ def test_babble_is_the_same_in_every_fold_and_comes_from_training_clips():
 
 
 def test_an_altered_copy_is_the_same_in_every_fold():
-    variants = paired_variants(GRID[10:])
-    assert [bool(variant.effects) for variant in variants] == [False, True] * 70
-    assert set(variants) < set(paired_variants(GRID))
+    variants = varied_variants(GRID[10:], 2)
+    assert [bool(variant.effects) for variant in variants] == [False, True, True] * 70
+    assert set(variants) < set(varied_variants(GRID, 3))
     assert len({variant.effects for variant in variants}) > 20
 
 

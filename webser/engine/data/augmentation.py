@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,12 +27,14 @@ ROBUST_EFFECTS = (
 )
 """Our own four. Each changes the voice as well, which is what keeps unseen corpora from suffering."""
 _CONDITIONS = (
-    ("", "smaller speaker", "larger speaker"),
-    ("", "", "", "room", "room"),
-    ("", "", "", "", "loud babble", "loud babble", "loud street", "white noise"),
+    ("", "any voice", "any voice"),
+    ("", "cleaned"),
+    ("", "", "room"),
+    ("", "", "", "", "hiss", "hiss", "hiss", "loud babble", "loud street"),
     ("", "microphone", "microphone", "microphone", "telephone"),
 )
-"""A voice, a room, a background and a line, each drawn from its row. An empty name changes nothing."""
+"""A voice, its cleaning, a room, a background and a line, each drawn from its row. An empty name
+changes nothing."""
 STRESSES = {
     "telephone": "Telephone line (8 kHz μ-law)",
     "noise": "Noise at 10 dB",
@@ -138,26 +141,25 @@ def _any_conditions(clip: Clip, seed: int) -> tuple[str, ...]:
     return tuple(filter(None, drawn)) or ("microphone",)
 
 
-def paired_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
-    """Each clip, and one copy in conditions of its own. `clips` must be the training part."""
-    babble = _own_babble(clips, seed)
+def varied_variants(clips: Sequence[Clip], copies: int, *, seed: int = 0) -> list[Variant]:
+    """Each clip, and some copies in conditions of their own. `clips` must be the training part."""
+    babbles = {own: _own_babble(clips, own) for own in range(seed, seed + copies)}
     return [
         variant
         for clip in clips
-        for variant in (Variant(clip), _altered(clip, _any_conditions(clip, seed), babble, seed))
+        for variant in (
+            Variant(clip),
+            *(_altered(clip, _any_conditions(clip, own), babbles[own], own) for own in babbles),
+        )
     ]
 
 
 def plain_variants(clips: Sequence[Clip], *, seed: int = 0) -> list[Variant]:
-    """An excerpt of each clip of plain speech. About half are in conditions of their own."""
+    """Two excerpts of each clip of plain speech: one as it is, and one in conditions of its own."""
     return [
-        _altered(
-            clip,
-            ("excerpt", *(_any_conditions(clip, seed) if int(clip.digest, 16) % 2 else ())),
-            lambda clip: _pick(clip, clips, _BABBLERS, seed),
-            seed,
-        )
+        _altered(clip, ("excerpt", *effects), lambda own: _pick(own, clips, _BABBLERS, seed), seed)
         for clip in clips
+        for effects in ((), _any_conditions(clip, seed))
     ]
 
 
@@ -177,14 +179,16 @@ _BY_SETTING = {
     "robust": Augmentation(
         1 + len(ROBUST_EFFECTS), lambda clips, _, seed: robust_variants(clips, seed=seed)
     ),
-    "altered_copy": Augmentation(2, lambda clips, _, seed: paired_variants(clips, seed=seed)),
 }
-_NONE = Augmentation(1, lambda clips, *_: [Variant(clip) for clip in clips])
 
 
-def augmentation_of(settings: Mapping[str, object]) -> Augmentation:
+def augmentation_of(settings: Mapping[str, Any]) -> Augmentation:
     """The one that a recipe's settings switch on."""
-    return next((each for name, each in _BY_SETTING.items() if settings.get(name)), _NONE)
+    copies = settings.get("altered_copies", 0)
+    varied = Augmentation(
+        1 + copies, lambda clips, _, seed: varied_variants(clips, copies, seed=seed)
+    )
+    return next((each for name, each in _BY_SETTING.items() if settings.get(name)), varied)
 
 
 def stressed(clips: Sequence[Clip], stress: str, *, noises: Sequence[Clip] = ()) -> list[Variant]:

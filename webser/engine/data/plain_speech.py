@@ -8,7 +8,7 @@ from webser.engine.data.splits import speakers_of
 from webser.engine.emotions import NEUTRAL
 from webser.engine.errors import ExperimentError
 
-MAX_CLIPS = 3_000
+MAX_CLIPS = 4_000
 
 
 def choose_plain(offered: Sequence[Clip], labelled: Sequence[Clip]) -> list[Clip]:

@@ -20,8 +20,8 @@ from webser.engine.features.rows import Rows, run_head
 from webser.engine.learners.linear import (
     before_linear_step,
     fit_scale,
-    linear_graph,
     linear_step,
+    with_linear_step,
 )
 from webser.engine.model.classifier import Classifier
 from webser.engine.runtime.sessions import Network
@@ -77,11 +77,9 @@ def teach(
     prints = np.stack([soundprint(samples) for _, samples in takes])
     personal = replace(
         base,
-        head=linear_graph(scale * weights, scale * bias, *before_linear_step(base.head)),
+        head=with_linear_step(base.head, scale * weights, scale * bias),
         training_prints=np.concatenate([base.training_prints, prints]),
     ).amended(
-        ratings=[],
-        outputs=("probabilities",),
         scores=[],
         unsure_below=unsure_threshold(labels, softmax(scale * held_out, 1)),
     )

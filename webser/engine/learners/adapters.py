@@ -15,7 +15,7 @@ from webser.engine.runtime.tensorflow_setup import keras
 
 ops = keras.ops
 
-_RANK = 16
+_RANK = 32
 _EPSILON = 1e-5
 
 

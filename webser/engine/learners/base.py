@@ -1,7 +1,7 @@
 """What a learner is given, and what it gives back."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,17 @@ class Examples:
     def __getitem__(self, rows: slice | NDArray[Any]) -> Floats:
         """Scaled features. Only these rows are brought into memory."""
         return self.scaler(self.features[rows])
+
+    def only(self, rows: Ints) -> "Examples":
+        return replace(
+            self,
+            features=self.features[rows],
+            labels=self.labels[rows],
+            groups=[self.groups[row] for row in rows],
+            corpora=self.corpora[rows],
+            clips=self.clips[rows],
+            ratings=None if self.ratings is None else self.ratings[rows],
+        )
 
     def in_epoch(self, epoch: int) -> "Examples":
         """What a network is shown in one epoch."""

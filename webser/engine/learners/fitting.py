@@ -151,9 +151,17 @@ class _EpochCallback(keras.callbacks.Callback):  # type: ignore[misc]
 
 
 def train_network(
-    given: FitInput, build: Callable[[Any], Any], optimizer: Callable[[], Any]
+    given: FitInput, build: Callable[[Any], Any], optimizer: Callable[[], Any], smoothing: float = 0
 ) -> tuple[Any, int]:
-    """Train `build(inputs)` with a softmax on top. Gives the model, and the epoch that it is from."""
+    """Train `build(inputs)` with a softmax on top. Gives the model, and the epoch that it is from.
+
+    `smoothing` is the share of each label that is spread over all classes.
+    """
+
+    def loss(labels: Any, probabilities: Any) -> Any:
+        truth = keras.ops.one_hot(keras.ops.cast(labels, "int32"), given.classes)
+        return keras.losses.categorical_crossentropy(truth, probabilities, False, smoothing)
+
     keras.utils.clear_session()
     keras.utils.set_random_seed(given.seed)
     example = given.train[:2]
@@ -161,7 +169,7 @@ def train_network(
     model = keras.Model(
         inputs, keras.layers.Dense(given.classes, activation="softmax")(build(inputs))
     )
-    model.compile(optimizer(), "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.compile(optimizer(), loss, metrics=[keras.metrics.SparseCategoricalAccuracy("accuracy")])
     model.optimizer.build(model.trainable_variables)
     batches = _Batches(given.train, given)
     callback = _EpochCallback(given, batches)

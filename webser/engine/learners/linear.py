@@ -29,14 +29,31 @@ def linear_graph(
     )
 
 
+def _step_tensors(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
+    constants = {each.name: each for each in graph.initializer}
+    return [constants[name] for name in _step_node(graph).input[1:]]
+
+
+def _step_node(graph: onnx.GraphProto) -> onnx.NodeProto:
+    return next(node for node in graph.node if node.op_type == "Gemm")
+
+
 def linear_step(head: bytes) -> tuple[Floats, Floats]:
     """The weights and the bias of a linear head."""
-    graph = onnx.load_model_from_string(head).graph
-    constants = {each.name: each for each in graph.initializer}
-    _, weights, bias = next(node.input for node in graph.node if node.op_type == "Gemm")
-    return onnx.numpy_helper.to_array(constants[weights]), onnx.numpy_helper.to_array(
-        constants[bias]
-    )
+    weights, bias = _step_tensors(onnx.load_model_from_string(head).graph)
+    return onnx.numpy_helper.to_array(weights), onnx.numpy_helper.to_array(bias)
+
+
+def with_linear_step(head: bytes, weights: NDArray[Any], bias: NDArray[Any]) -> bytes:
+    """A linear head whose probabilities are the softmax of another step. Its other outputs stay."""
+    model = onnx.load_model_from_string(head)
+    graph = model.graph
+    for tensor, values in zip(_step_tensors(graph), (weights, bias), strict=True):
+        tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float32), tensor.name))
+    softmax = next(node for node in graph.node if graph.output[0].name in node.output)
+    softmax.input[0] = _step_node(graph).output[0]
+    changed: bytes = model.SerializeToString()
+    return changed
 
 
 def before_linear_step(head: bytes) -> tuple[Graph, str]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from webser.engine.arrays import Floats, Ints
 from webser.engine.data.splits import deal
 from webser.engine.errors import ExperimentError
+from webser.engine.learners.affect import OUTPUTS, affect, places_of
 from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.learners.linear import (
     CALIBRATION_FOLDS,
@@ -33,6 +34,8 @@ _FAMILIAR = 0.9
 """The share of plain speech that lies near enough to count as familiar."""
 _PLAIN_WEIGHT = 0.25
 """How much plain speech counts in setting confidence, beside the left-out corpora."""
+_MILDER = 0.6
+"""How much of an actor's evidence someone else may give for the same emotion."""
 _SLOPES = np.geomspace(0.1, 4, 33)
 _UNSURE_BELOW = 0.5
 _LEAST_ROWS_PER_CLASS = 10
@@ -119,6 +122,13 @@ def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[I
     return parts
 
 
+def _milder(evidence: Floats, labels: Ints, neutral: int) -> Floats:
+    """The evidence that the same people would give if each emotion lay nearer to their neutral."""
+    means = {label: evidence[labels == label].mean(0) for label in np.unique(labels)}
+    usual = means.get(neutral, 0)
+    return evidence - (1 - _MILDER) * np.stack([means[label] - usual for label in labels])
+
+
 def _slopes(
     given: FitInput, plain: Examples, held_plain: NDArray[np.bool_], unheard: NDArray[np.bool_]
 ) -> tuple[float, float]:
@@ -132,13 +142,16 @@ def _slopes(
         progress("Calibrating", 0)
         evidence = _evidence(given, plain, rest, np.flatnonzero(~held_plain))
         needed = _needed(evidence(plain[held_plain]), plain.labels[0])
-        for examples, rows, weight in (
-            (given.train, held[:: -(-len(held) // CHUNK_ROWS)], 1 - _PLAIN_WEIGHT),
-            (plain, np.flatnonzero(held_plain), _PLAIN_WEIGHT),
+        tried = held[:: -(-len(held) // CHUNK_ROWS)]
+        acted, truth = evidence(given.train[tried]), given.train.labels[tried]
+        for shown, label, weight in (
+            (acted, truth, (1 - _PLAIN_WEIGHT) / 2),
+            (_milder(acted, truth, plain.labels[0]), truth, (1 - _PLAIN_WEIGHT) / 2),
+            (evidence(plain[held_plain]), plain.labels[held_plain], _PLAIN_WEIGHT),
         ):
-            margins.append(evidence(examples[rows]) - needed)
-            labels.append(examples.labels[rows])
-            weights.append(np.full(len(rows), weight / len(rows)))
+            margins.append(shown - needed)
+            labels.append(label)
+            weights.append(np.full(len(label), weight / len(label)))
     if not parts:
         return 0.5, 1
     margin, label = np.concatenate(margins), np.concatenate(labels)
@@ -150,16 +163,20 @@ def _slopes(
     return min(combinations_with_replacement(_SLOPES.tolist(), 2), key=loss)
 
 
+def deal_plain(plain: Examples, folds: int, seed: int) -> Ints:
+    """Each row's fold, from 1, with a speaker in only one."""
+    fold_of = np.array(deal(plain.groups, [""] * len(plain), folds=folds, seed=seed))
+    if fold_of.max() < 2:
+        raise ExperimentError(
+            "There is too little plain speech. Give hundreds of clips, by many people."
+        )
+    return fold_of
+
+
 def offsets(
     given: FitInput, plain: Examples, graph: Graph, features: str, unheard: NDArray[np.bool_]
 ) -> Fitted:
-    fold_of = np.array(
-        deal(plain.groups, [""] * len(plain), folds=CALIBRATION_FOLDS, seed=given.seed)
-    )
-    if fold_of.max() < 2:
-        raise ExperimentError(
-            "One clip of plain speech is too little. Give hundreds, by many people."
-        )
+    fold_of = deal_plain(plain, CALIBRATION_FOLDS, given.seed)
     below, above = _slopes(
         replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of == 1, unheard
     )
@@ -170,12 +187,18 @@ def offsets(
         fits.append(_evidence(given, plain, everything, np.flatnonzero(fold_of != fold)))
         tried.append(fits[-1](plain[fold_of == fold]))
     neutral, weights = fits[0].neutral, np.mean([fit.weights for fit in fits], 0)
-    bias = -neutral @ weights - _needed(np.concatenate(tried), plain.labels[0])
+    needed = _needed(np.concatenate(tried), plain.labels[0])
+    bias = -neutral @ weights - needed
     scores = graph.op(
         "LeakyRelu", graph.op("Gemm", features, above * weights, above * bias), alpha=below / above
     )
     doubted = graph.op("Div", scores, _strangeness(graph, features, fits[0], plain))
-    return Fitted(graph.serialise(graph.op("Softmax", doubted)), unsure_below=_UNSURE_BELOW)
+    outputs = {"probabilities": graph.op("Softmax", doubted)}
+    if (places := places_of(given.emotions)) is not None:
+        acted = given.train[:: -(-len(given.train) // CHUNK_ROWS)] @ weights + bias
+        axes = affect(graph, features, (weights, bias), places, np.concatenate(tried) - needed, acted)
+        outputs |= zip(OUTPUTS, axes, strict=True)
+    return Fitted(graph.serialise(*outputs.values()), tuple(outputs), unsure_below=_UNSURE_BELOW)
 
 
 def _strangeness(graph: Graph, features: str, fit: _Evidence, plain: Examples) -> str:

@@ -16,6 +16,7 @@ from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.learners.crops import crops
 from webser.engine.learners.fitting import device_name, one_cycle, train_network
 from webser.engine.learners.heads import fit_head
+from webser.engine.learners.offsets import deal_plain
 from webser.engine.progress import Progress, within
 from webser.engine.runtime.downloads import Tensors, fetch
 from webser.engine.runtime.sessions import Network
@@ -27,6 +28,7 @@ _READ = range(4, 6)
 """Those that the head takes. Leaving out the first suits other corpora better."""
 _SPARED_SPEAKERS = 8
 _SPARED_CORPUS_SHARE = 0.2
+_SMOOTHING = 0.1
 
 
 def spared_rows(train: Examples, seed: int) -> NDArray[np.bool_]:
@@ -47,13 +49,17 @@ def spared_rows(train: Examples, seed: int) -> NDArray[np.bool_]:
     )
 
 
-def tune(
-    given: FitInput, pretrained: Tensors, layers: range, spared: NDArray[np.bool_]
-) -> dict[str, Floats]:
+def _halves(plain: Examples | None, seed: int) -> list[Examples | None]:
+    """One half of the speakers for the layers, and one for the head, which needs unheard ones."""
+    if not plain:
+        return [None, None]
+    half = deal_plain(plain, 2, seed)
+    return [plain.only(np.flatnonzero(half == each)) for each in (2, 1)]
+
+
+def tune(given: FitInput, pretrained: Tensors, layers: range) -> dict[str, Floats]:
     """The tensors that tuning has changed."""
-    given = replace(
-        given, train=crops(given.train, np.flatnonzero(~spared), given.plain, given.seed)
-    )
+    given = replace(given, train=crops(given.train, given.plain, given.seed))
 
     def build(x: Any) -> Any:
         means = adapted_means(x, pretrained, layers, _SUPERVISED)
@@ -61,7 +67,7 @@ def tune(
         return keras.layers.Dropout(0.2)(standard)
 
     model, _ = train_network(
-        given, build, lambda: keras.optimizers.AdamW(one_cycle(given), 0.01, global_clipnorm=1)
+        given, build, lambda: keras.optimizers.AdamW(one_cycle(given), 0.01, global_clipnorm=1), _SMOOTHING
     )
     return tuned_tensors(model)
 
@@ -77,9 +83,14 @@ def tuned(given: FitInput) -> Fitted:
     assert isinstance(frames, WhisperFrames)
     layers, spared = range(frames.layers, _SUPERVISED.stop), spared_rows(given.train, given.seed)
     pretrained = fetch(frames.weights, tensor_parts(layers), within(given.progress, 0, 0))
-    changed = tune(
-        replace(given, progress=within(given.progress, 0, 0.65)), pretrained, layers, spared
+    heard_plain, plain = _halves(given.plain, given.seed)
+    heard = replace(
+        given,
+        train=given.train.only(np.flatnonzero(~spared)),
+        plain=heard_plain,
+        progress=within(given.progress, 0, 0.65),
     )
+    changed = tune(heard, pretrained, layers)
     encoder = Encoder(
         lambda name: changed[name] if name in changed else pretrained(name),
         given.train.features[0].shape[1],
@@ -90,7 +101,7 @@ def tuned(given: FitInput) -> Fitted:
     embedded = replace(
         given,
         train=_through(network, given.train, within(given.progress, 0.65, 0.9)),
-        plain=given.plain and _through(network, given.plain, within(given.progress, 0.9, 0.95)),
+        plain=plain and _through(network, plain, within(given.progress, 0.9, 0.95)),
         progress=within(given.progress, 0.95, 1),
     )
     fitted = fit_head(embedded, encoder, means, spared)

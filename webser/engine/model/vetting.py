@@ -15,8 +15,8 @@ _OPERATIONS = frozenset(
     "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CDist Concat Conv Div "
     "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization LeakyRelu "
     "MatMul Max MaxPool Min Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum "
-    "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub TopK Transpose "
-    "TreeEnsembleClassifier Unsqueeze".split()
+    "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub Tanh TopK "
+    "Transpose TreeEnsembleClassifier Unsqueeze".split()
 )
 # For one answer. All of VGG-16, on the largest picture, takes 42.
 _MAX_GFLOP = 60

@@ -52,9 +52,9 @@ RECIPES = (
         Cost(12, 12),
         "tuning:tuned",
         shrinkage=0.75,
-        altered_copy=True,
-        epochs=2,
-        batch_size=32,
+        altered_copies=3,
+        epochs=4,
+        batch_size=44,
         learning_rate=1e-3,
     ),
     _whisper(

@@ -65,10 +65,12 @@ SETTINGS = {
         bool,
         "Add four copies of each training clip, in other voices, microphones and noise.",
     ),
-    "altered_copy": Setting(
-        "Altered copy",
-        bool,
-        "Add a copy of each training clip, in a random voice, room, noise and line.",
+    "altered_copies": Setting(
+        "Altered copies",
+        int,
+        "How many copies of each training clip to add, each in a random voice, room, noise and line.",
+        0,
+        20,
     ),
     "image_size": Setting("Image size", int, "Side of the mel picture, in pixels.", 64, 256),
     "blocks": Setting("Blocks", int, "How many of the network's five blocks are used.", 2, 5),

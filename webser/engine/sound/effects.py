@@ -4,7 +4,10 @@ An effect takes samples, their rate, a random generator and any sounds to mix in
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import cast
 
+import av
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -35,6 +38,25 @@ def mix(samples: Floats, rate: int, noise: Floats, *, snr_db: float) -> Floats:
 def shift_pitch(samples: Floats, rate: int, *, semitones: float) -> Floats:
     """Shift pitch and formants by resampling, which also changes the pace."""
     return resample(samples, rate * 2 ** (semitones / 12), rate)
+
+
+def change_pace(samples: Floats, rate: int, *, factor: float) -> Floats:
+    """Speak `factor` times as fast, at the same pitch."""
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_abuffer(sample_rate=rate, format="flt", layout="mono"),
+        graph.add("atempo", f"{factor:f}"),
+        graph.add("abuffersink"),
+    ).configure()
+    frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+    frame.sample_rate = rate
+    graph.push(frame)
+    graph.push(None)
+    blocks = []
+    with suppress(av.EOFError):
+        while True:
+            blocks.append(cast(av.AudioFrame, graph.pull()).to_ndarray()[0])
+    return _floats(np.concatenate(blocks))
 
 
 def _filtered(samples: Floats, rate: int, response: Callable[[Floats], ArrayLike]) -> Floats:
@@ -136,6 +158,34 @@ def _other_voice(direction: int) -> Effect:
     )
 
 
+def _any_voice(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """A larger or smaller speaker, at a pace of their own: higher and faster at once is excitement."""
+    semitones = rng.uniform(-3, 3)
+    shifted = shift_pitch(samples, rate, semitones=semitones)
+    return change_pace(shifted, rate, factor=2 ** (rng.uniform(-0.2, 0.2) - semitones / 12))
+
+
+def _cleaned(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
+    """With steady noise and late echoes taken away, as in a studio or a video call."""
+    from scipy import signal
+
+    size, hop = rate * 32 // 1000, rate * 8 // 1000
+    padded = np.pad(samples, (0, size))
+    *_, spectrum = signal.stft(padded, nperseg=size, noverlap=size - hop)
+    power = signal.lfilter([0.5], [1, -0.5], np.abs(spectrum) ** 2)
+    echoes = signal.lfilter([0] * 6 + [0.15], [1, -0.85], power) * rng.uniform(0.1, 0.5)
+    noise = np.percentile(power, 15, 1, keepdims=True) * rng.uniform(2, 5)
+    gains = (1 - (echoes + noise) / (power + 1e-16)).clip(10 ** -rng.uniform(0.7, 1.5))
+    _, cleaned = signal.istft(spectrum * gains, nperseg=size, noverlap=size - hop)
+    return _floats(cleaned[: len(samples)])
+
+
+def _hiss(length: int, rate: int, rng: Generator, *_: object) -> Floats:
+    """Steady noise of any colour, from white to brown."""
+    slope = rng.uniform(0, 1)
+    return _filtered(_floats(rng.normal(size=length)), rate, lambda hz: (hz + 60) ** -slope)
+
+
 def _drop_out(samples: Floats, rate: int, rng: Generator, *_: object) -> Floats:
     damaged = samples.copy()
     for start in rng.integers(len(samples), size=1 + 3 * len(samples) // rate):
@@ -181,6 +231,9 @@ EFFECTS: dict[str, Effect] = {
     "added silence": _added_silence,
     "smaller speaker": _other_voice(1),
     "larger speaker": _other_voice(-1),
+    "any voice": _any_voice,
+    "cleaned": _cleaned,
+    "hiss": _noisy(_hiss, 10, 40),
     "microphone": _microphone,
     "room": _any_room,
     "excerpt": _excerpt,
