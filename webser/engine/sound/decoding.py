@@ -76,11 +76,11 @@ class AudioFile:
         readable = {
             number: track
             for number, track in tracks.items()
-            if track.codec_context is not None and track.channels and track.rate in RATES
+            if track.codec_context is not None and track.codec_context.channels and track.codec_context.rate in RATES
         }
         if not readable:
             raise AudioError(_why_unreadable(file))
-        self.tracks: dict[int, int] = {n: track.channels for n, track in readable.items()}
+        self.tracks: dict[int, int] = {n: track.codec_context.channels for n, track in readable.items()}
         """The channels of each track that can be read, by its number from 0."""
         self.channels = sum(self.tracks.values())
         if len(self.tracks) > _MAX_TRACKS or self.channels > _MAX_CHANNELS:
@@ -88,7 +88,7 @@ class AudioFile:
                 f"This file has over {_MAX_TRACKS} tracks or {_MAX_CHANNELS} channels. "
                 "Export those with speech."
             )
-        self.rate: int = max(track.rate for track in readable.values())
+        self.rate: int = max(track.codec_context.rate for track in readable.values())
         self.seconds = container.duration / av.time_base if container.duration else None
         """What the header claims. A browser's WebM claims nothing."""
         require_short_enough(self.seconds or 0)
@@ -101,7 +101,7 @@ class AudioFile:
         cursor: Any = _Cursor(self._file)
         try:
             container: InputContainer = av.open(
-                cursor, "r", container_options=_GUARDS, metadata_errors="ignore"
+                cursor, "r", container_options=_GUARDS
             )
         except (av.FFmpegError, OSError) as error:
             raise AudioError(_why_unreadable(self._file)) from error

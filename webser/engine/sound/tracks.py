@@ -27,7 +27,7 @@ class Track:
     def __init__(self, container: InputContainer, number: int) -> None:
         self._container, self._stream = container, container.streams.audio[number]
         self._stream.codec_context.thread_count = 1
-        self._channels = self._stream.channels
+        self._channels = self._stream.codec_context.channels
         self._has_clock = container.format.name not in _WITHOUT_CLOCK
         self._is_unbroken = container.format.name in _UNBROKEN
         self._origin = (container.start_time or 0) / av.time_base
