@@ -85,13 +85,14 @@ class LayoutForm(forms.Form):
         sheets = {f"encoding_{n}": sheet for n, sheet in enumerate(sorted(chosen | undecoded))}
         for name, sheet in sheets.items():
             samples = undecoded.get(sheet, dict.fromkeys(ENCODINGS, ""))
+            offered = [
+                (key, f"{samples[key]} ({title})" if samples[key] else title)
+                for key, title in ENCODINGS.items()
+                if key in samples
+            ]
             self.fields[name] = forms.ChoiceField(
                 label=f"Encoding of {sheet}",
-                choices=[
-                    (key, f"{samples[key]} ({title})" if samples[key] else title)
-                    for key, title in ENCODINGS.items()
-                    if key in samples
-                ],
+                choices=[("", "Choose…"), *offered],
                 initial=chosen.get(sheet),
                 help_text="Choose the one that reads right.",
             )

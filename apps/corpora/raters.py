@@ -45,7 +45,9 @@ def _edges(means: Any) -> Any:
 
 
 def votes_summary(clips: QuerySet[Clip]) -> dict[str, Any] | None:
-    voted = list(clips.exclude(votes={}).values_list("votes", flat=True))
+    rows = list(clips.exclude(votes={}).values_list("emotion", "votes"))
+    voted = [votes for _, votes in rows]
+    confirmed = [votes.get(label) == max(votes.values()) for label, votes in rows if label]
     pooled: Counter[str] = Counter()
     for votes in voted:
         pooled.update(votes)
@@ -55,5 +57,6 @@ def votes_summary(clips: QuerySet[Clip]) -> dict[str, Any] | None:
         "clips": len(voted),
         "raters": pooled.total() / len(voted),
         "agreement": vote_agreement(voted),
+        "confirmed": sum(confirmed) / len(confirmed) if confirmed else None,
         "shares": [[name, pooled[name] / pooled.total()] for name in ordered(pooled)],
     }

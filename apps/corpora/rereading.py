@@ -55,7 +55,7 @@ class Rereading:
             if (self._labels(clip), clip.excluded) != before:
                 self._changed.append(clip)
         self._respell(asked)
-        label.require_few_classes(self._entries())
+        label.require_few_classes(entry.emotion for entry in self._entries())
         if bare_clips := [c for c in self._changed if not (c.emotion or c.ratings)]:
             raise CorpusError(f"That would leave “{bare_clips[0]}” with no emotion and no rating.")
 

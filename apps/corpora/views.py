@@ -73,6 +73,7 @@ def corpus(request: TeamRequest, pk: int) -> HttpResponse:
         "corpus": corpus,
         "page": page,
         "rows": [(clip, [clip.ratings.get(name) for name in rated]) for clip in page],
+        "has_sexes": any(clip.sex for clip in page),
         "understood": understood(Choices(**corpus.choices)),
         "by_speaker": {
             "speakers": summary["charted_speakers"],

@@ -35,6 +35,18 @@ def test_a_clear_layout_is_shown_before_anything_is_imported(owner, team):
     assert labels(team, "corpus__name", "speaker", "split")[0] == ("renamed", "", "train")
 
 
+def test_a_question_comes_with_what_its_likeliest_answer_gives(owner, team):
+    job = import_files(owner, files(NAMES), "asking")
+    assert "The speaker may be in" in job.error
+    assert job.result["outcome"]["some_speakers"] == ["anna", "ben"]
+
+
+def test_the_corpus_page_says_how_often_the_votes_bear_the_label_out(owner, team):
+    sheet = "file,emotion,angry,sad\na,sad,3,0\nb,sad,1,2"
+    import_files(owner, files(["a.wav", "b.wav"], sheet))
+    assert "in 50.0% of the clips" in owner.get(team.corpus_set.get().get_absolute_url()).text
+
+
 def test_a_wrong_answer_is_mended_without_a_second_upload(owner, team, tmp_path):
     root = tmp_path / "root"
     sounds.write(root / "a.wav")

@@ -1,8 +1,10 @@
 """Importing a corpus. Nothing of it exists for users until all of it does."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from apps.corpora import services
 from apps.corpora.models import Corpus
@@ -43,12 +45,24 @@ def _survey_or_ask(lease: Lease, root: Path) -> Listing | None:
         is_attended = payload.get("preview") or payload.get("answered")
         if not (is_attended or isinstance(error, UnclearLayoutError)):
             raise
-        lease.end(State.ASKING, error=str(error), result=preview(error.reading))
+        shown = _as_guessed(root, error) if payload.get("preview") else None
+        lease.end(State.ASKING, error=str(error), result=preview(error.reading, shown))
         return None
     if not payload.get("preview"):
         return listing
-    shown = outcome(listing.entries, listing.skipped) | {"layout": asdict(listing.layout)}
-    lease.end(State.ASKING, result=preview(listing.reading, shown))
+    lease.end(State.ASKING, result=preview(listing.reading, _outcome(listing)))
+    return None
+
+
+def _outcome(listing: Listing) -> dict[str, Any]:
+    return outcome(listing.entries, listing.skipped) | {"layout": asdict(listing.layout)}
+
+
+def _as_guessed(root: Path, error: LabelError) -> dict[str, Any] | None:
+    """What the likeliest answer to a question would give."""
+    if isinstance(error, UnclearLayoutError):
+        with suppress(LabelError):
+            return _outcome(survey(root, error.reading.choices, services.limits()))
     return None
 
 

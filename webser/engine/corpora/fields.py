@@ -87,6 +87,7 @@ class Fields:
         offered = dict.fromkeys([*self.whole, *self.counts])
         names = [n for at, n in enumerate(offered) if at < _MAX_OFFERED or n in used]
         values = {name: list(islice(self.counts[name], MAX_CLASSES)) for name in names}
-        rateable = {*self.whole, *self.voted, *(choices.ratings or ())}
+        naming = {choices.fields.get(role) for role in ("speaker", "rater", "file")}
+        rateable = {*self.whole, *self.voted} - naming | {*(choices.ratings or ())}
         numeric = [name for name in names if name in rateable and self.is_numeric(name)]
         return Reading(choices, values, numeric)

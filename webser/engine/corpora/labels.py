@@ -86,8 +86,14 @@ class Labeller:
     def is_tied(self, entry: Entry) -> bool:
         return len(self._votes(entry, self._roles["emotion"])) > 1
 
-    def require_few_classes(self, entries: Iterable[Entry]) -> None:
-        emotions = list(dict.fromkeys(entry.emotion for entry in entries if entry.emotion))
+    def require_few_classes(self, labels: Iterable[str] | None = None) -> None:
+        """Of these labels or, before any clip is labelled, of all that the emotion's field holds."""
+        if labels is None:
+            field = self._roles["emotion"]
+            # Several raters may use many words, of which few win.
+            written = () if field == self._roles["votes"] else self._fields.counts.get(field, ())
+            labels = self._meanings(Counter(map(emotion_name, written)))
+        emotions = list(dict.fromkeys(filter(None, labels)))
         if len(emotions) > MAX_CLASSES:
             raise self.refusal(
                 f"There are {len(emotions):,} different labels, such as “{emotions[-1]}”. "

@@ -38,6 +38,7 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
     given = replace(given, fields={**given.fields, "file": table.file_column})
     choices = understand(fields, table, public, given)
     label = Labeller(fields, choices)
+    label.require_few_classes()
     used = [choices.fields["emotion"], *(choices.ratings or ())]
     sheets = table.sheets_with([column for name in used for column in fields.members(name)])
     try:
@@ -48,7 +49,7 @@ def survey(root: Path, choices: Choices | None = None, limits: Limits | None = N
     entries = [_completed(e, table, public, published) for e in items if isinstance(e, Entry)]
     kept = one_format(one_spelling(entries))
     entries = [item for item in kept if isinstance(item, Entry)]
-    label.require_few_classes(entries)
+    label.require_few_classes(entry.emotion for entry in entries)
     skipped = [
         *files.skipped,
         *(Skipped(file, reason) for file, reason in table.aside.items()),
