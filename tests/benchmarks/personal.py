@@ -10,7 +10,7 @@ from tests.benchmarks.common import report, seconds
 from tests.benchmarks.starter import public
 from webser.engine.data.augmentation import Variant
 from webser.engine.data.extraction import extract
-from webser.engine.experiments.personal import embeddings, teach
+from webser.engine.experiments.personal import teach
 from webser.engine.learners.linear import linear_step
 from webser.engine.model import model_file
 from webser.engine.sound.audio import read_audio
@@ -26,7 +26,7 @@ def run(scratch):
     scores = []
     for clips in by_speaker.values():
         rows = extract(starter.pipeline, [Variant(clip) for clip in clips])
-        embedded = embeddings(starter, rows)
+        embedded = starter.embeddings(rows)
         truth = np.array([starter.labels.index(clip.emotion) for clip in clips])
         for _ in range(DRAWS):
             taught = np.concatenate(

@@ -5,7 +5,6 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from tests import needs, sounds
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.evaluation import evaluate
-from webser.engine.experiments.personal import embeddings
 from webser.engine.experiments.training import Plan, train
 from webser.engine.features.rows import Rows
 from webser.engine.features.scaling import Scaler
@@ -125,7 +124,7 @@ def test_tuned_layers_learn_and_are_served_as_keras_runs_them(toy_clips, tmp_pat
     in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))[
         :, 768:
     ]
-    served = embeddings(model, Rows(np.fromiter([frames], object), np.zeros(1), np.ones(1)))
+    served = model.embeddings(Rows(np.fromiter([frames], object), np.zeros(1, int), np.ones(1)))
     untuned = RECIPES["whisper"].front_end({})
     needs.weights(untuned)
     before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)[768:]

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from webser.cli import corpora, experiments, listing, operations, speech
+from webser.cli import corpora, experiments, listing, models, operations, recordings, speech
 
 
 @click.group(
@@ -20,7 +20,7 @@ from webser.cli import corpora, experiments, listing, operations, speech
 )
 @click.version_option(package_name="webser")
 @click.pass_context
-def webser(context: click.Context, **serving: Any) -> None:
+def webser(context: click.Context, /, **serving: Any) -> None:
     """Speech emotion recognition. With no command, start the dashboard and its workers."""
     if context.invoked_subcommand is None:
         context.invoke(operations.serve, **serving)
@@ -30,7 +30,7 @@ def webser(context: click.Context, **serving: Any) -> None:
         raise click.UsageError(f"--{given[0]} goes with no command, or after `serve`.")
 
 
-for _module in (corpora, experiments, listing, operations, speech):
+for _module in (corpora, experiments, listing, models, operations, recordings, speech):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             webser.add_command(_command)

@@ -20,9 +20,6 @@ team_option = click.option(
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else."
 )
-model_option = click.option(
-    "--model", "model_name", metavar="NAME", help="By default, the team's default model."
-)
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 

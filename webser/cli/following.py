@@ -1,38 +1,16 @@
-"""Running a job from a command, with or without a server, and showing how far it is."""
+"""Running a job from a command, with or without a server."""
 
-import sys
 import time
 from collections.abc import Callable
 
-import click
 from django.db import transaction
 
 from apps.jobs.lease import Lease
 from apps.jobs.models import Job, State
 from apps.jobs.services import cancel, crashed, take_back
 from webser.engine.errors import WebserError
-from webser.engine.progress import rough_duration
+from webser.cli.meter import Meter
 from worker.supervisor import supervise
-
-
-class Meter:
-    """One line that is rewritten on a terminal, and a line every few seconds in a log."""
-
-    def __init__(self) -> None:
-        self._live, self._shown_at = sys.stderr.isatty(), -60.0
-
-    def __call__(self, stage: str, fraction: float, seconds_left: float | None = None) -> None:
-        if time.monotonic() - self._shown_at < (0.1 if self._live else 5):
-            return
-        self._shown_at = time.monotonic()
-        line = f"{fraction:4.0%}  {stage}" + (
-            f", about {rough_duration(seconds_left)} left" if seconds_left else ""
-        )
-        click.echo(f"\r\x1b[K{line}" if self._live else line, err=True, nl=not self._live)
-
-    def clear(self) -> None:
-        if self._live:
-            click.echo("\r\x1b[K", err=True, nl=False)
 
 
 def run_here(start: Callable[[], Job]) -> Job:

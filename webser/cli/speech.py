@@ -1,118 +1,123 @@
-"""`webser predict`, `webser analyze` and `webser export`: using a trained model."""
+"""`webser predict` and `webser embed`: a row for each clip."""
 
-import shutil
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from webser.cli.common import existing_file, json_option, model_option, open_team, show, team_option
-from webser.engine.errors import AudioError, WebserError
+from webser.cli import outputs
+from webser.cli.batch import Batch, find_sounds, paths_argument, shown
+from webser.cli.common import json_option, team_option
+from webser.cli.models import model_option, ready_model
 
-if TYPE_CHECKING:
-    from webser.engine.model.answer import FileAnswer
+Document = dict[str, Any]
+
+_FORMS = ("txt", "csv", "json")
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE…")
+@paths_argument
 @model_option
+@click.option("--format", "form", type=click.Choice(_FORMS), help="By default, a line for each.")
+@outputs.output_option
+@outputs.resume_option
 @team_option
 @json_option
 def predict(
-    files: tuple[str, ...], model_name: str | None, team_name: str | None, as_json: bool
+    paths: tuple[str, ...],
+    model_name: str | None,
+    form: str | None,
+    output: Path | None,
+    resume: bool,
+    team_name: str | None,
+    as_json: bool,
 ) -> None:
-    """Name the emotion of each clip. A clip without speech gets none."""
-    team = open_team(team_name)
-    from apps.registry.services import choose, classifier_of
-    from webser.cli.following import Meter
+    """Name the emotion of each clip, in files and folders. A clip without speech gets none."""
+    form = outputs.choose_form(form, as_json, output, _FORMS, "txt")
+    model, files = ready_model(model_name, team_name), find_sounds(paths)
+    from webser.engine.model.answer import FileAnswer
     from webser.engine.model.classifier import describe_clip
-    from webser.engine.parallel import thread_map
+    from webser.engine.timeline.tables import Table
 
-    classifier, meter = classifier_of(choose(team, model_name)), Meter()
-    classifier.pipeline.front_end.prepare(meter)
-    answers = []
-    for answer in (thread_map if len(files) > 1 else map)(
-        lambda file: describe_clip(classifier, file, file), files
-    ):
-        answers.append(answer)
-        if len(files) > 20:
-            meter("Listening", len(answers) / len(files))
-    meter.clear()
-    show(
-        [answer.model_dump() for answer in answers],
-        "\n".join(f"{answer.file}: {_in_words(answer)}" for answer in answers),
-        as_json,
-    )
-    if failed := [answer for answer in answers if answer.error]:
-        more = f" {len(failed) - 1} more files failed too." if len(failed) > 1 else ""
-        raise AudioError(f"{failed[0].file}: {failed[0].error}{more}")
+    def hear(file: str) -> Document:
+        return describe_clip(model.classifier, shown(file), file).model_dump()
 
+    def row(document: Document) -> list[Any]:
+        return table.clip_row(FileAnswer(**document), model=model.name)
 
-def _in_words(answer: "FileAnswer") -> str:
-    if answer.emotion is None:
-        return answer.error or "no speech"
-    doubt = ", unsure" if answer.unsure else ""
-    return f"{answer.emotion} ({answer.confidence:.0%}{doubt})"
+    manifest = model.classifier.manifest
+    table = Table("clip", manifest.labels, [scale.name for scale in manifest.ratings])
+    _write_clips(files, hear, model.name, form, output, resume, table.header, row)
 
 
 @click.command()
-@click.argument("file", type=existing_file)
+@paths_argument
 @model_option
-@click.option(
-    "--channels", default="auto", show_default=True, help="auto, mix, each, or numbers such as 0,2."
-)
-@click.option(
-    "--frame", "frame_seconds", type=float, metavar="SECONDS", help="Use EmoRec2's fixed frames."
-)
-@click.option(
-    "--keep-audio/--no-keep-audio",
-    default=True,
-    show_default=True,
-    help="Whether the saved recording has its sound, or only its timeline.",
-)
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["txt", "csv", "vtt", "TextGrid"]),
-    default="txt",
-    help="Audacity labels (the default), CSV, WebVTT or Praat.",
-)
+@outputs.output_option
+@outputs.resume_option
 @team_option
 @json_option
-def analyze(
-    file: Path,
+def embed(
+    paths: tuple[str, ...],
     model_name: str | None,
-    form: str,
+    output: Path | None,
+    resume: bool,
     team_name: str | None,
     as_json: bool,
-    **options: Any,
 ) -> None:
-    """Make the emotion timeline of a recording."""
-    team = open_team(team_name, to_run="analyze")
-    from apps.analysis.services import export, start_analysis
-    from apps.registry.services import choose
-    from webser.cli.following import run_here
+    """Give each clip's embedding by a Whisper model, as CSV."""
+    form = outputs.choose_form(None, as_json, output, ["csv", "json"], "csv")
+    model, files = ready_model(model_name, team_name), find_sounds(paths)
+    from webser.engine.model.classifier import hear_clip
 
-    def start() -> Any:
-        return start_analysis(choose(team, model_name), file, **options).job
+    def hear(file: str) -> Document:
+        vector, remarks = hear_clip(model.classifier.embed, file)
+        numbers = None if vector is None else vector.astype(float).round(6).tolist()
+        return {"file": shown(file), "embedding": numbers} | remarks
 
-    recording = team.recording_set.get(job=run_here(start))
-    if not recording.shares:
-        click.echo("No speech was found.", err=True)
-    click.echo(export(recording, "json" if as_json else form), nl=False)
+    def row(document: Document) -> list[Any]:
+        numbers = document["embedding"] or [None] * size
+        return [document["file"], model.name, document["note"], document["error"], *numbers]
+
+    size = model.classifier.embedding_size
+    header = ["file", "model", "note", "error", *(f"embedding_{n + 1}" for n in range(size))]
+    _write_clips(files, hear, model.name, form, output, resume, header, row)
 
 
-@click.command("export")
-@click.argument("model")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@team_option
-def export_model(model: str, file: Path, team_name: str | None) -> None:
-    """Save a model as one file, for a notebook or another installation."""
-    team = open_team(team_name)
-    from apps.registry.services import choose
+def _write_clips(
+    files: list[str],
+    hear: Callable[[str], Document],
+    model: str,
+    form: str,
+    output: Path | None,
+    resume: bool,
+    header: Sequence[str],
+    row: Callable[[Document], list[Any]],
+) -> None:
+    with ExitStack() as stack:
+        render: Callable[[Document], Any]
+        write: Callable[[Any], None]
+        if form == "csv":
+            table = outputs.table_output(output, resume, header, model, files)
+            (write, files), render = stack.enter_context(table), lambda clip: [row(clip)]
+        elif form == "json":
+            write = stack.enter_context(outputs.json_list(output, resume))
+            render = {"model": model}.__or__
+        else:
+            write, render = stack.enter_context(outputs.text_output(output, resume)), _in_words
+        batch = Batch(files, lambda file, _: hear(file))
+        for file, document in batch:
+            write(render(document))
+            if document["error"]:
+                batch.fail(file, document["error"])
+    batch.finish()
 
-    try:
-        with choose(team, model).path.open("rb") as source, file.open("xb") as target:
-            shutil.copyfileobj(source, target)
-    except OSError as error:
-        raise WebserError(f"{error.filename}: {error.strerror}. Choose another path.") from error
+
+def _in_words(answer: Document) -> str:
+    if answer["emotion"] is None:
+        return f"{answer['file']}: {answer['error'] or 'no speech'}\n"
+    chance, doubt = max(answer["probabilities"].values()), ", unsure" if answer["unsure"] else ""
+    ratings = "".join(f", {name} {value:.2f}" for name, value in (answer["ratings"] or {}).items())
+    return f"{answer['file']}: {answer['emotion']} ({chance:.0%}{doubt}){ratings}\n"

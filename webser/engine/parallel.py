@@ -32,8 +32,11 @@ def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     return map(function, items) if in_worker_thread() else thread_map(function, items)
 
 
-def thread_map(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
-    """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead."""
+def thread_map(function: Callable[[In], Out], items: Iterable[In], stopped: threading.Event | None = None) -> Iterator[Out]:
+    """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead.
+
+    `stopped` is set when no more results are wanted, so that long calls can end early.
+    """
     workers, waiting = core_count(), iter(items)
     with ThreadPoolExecutor(workers, THREAD_NAME) as pool:
         running: deque[Future[Out]] = deque(
@@ -44,5 +47,7 @@ def thread_map(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[O
                 running.extend(pool.submit(function, item) for item in islice(waiting, 1))
                 yield running.popleft().result()
         finally:
+            if stopped:
+                stopped.set()
             for future in running:
                 future.cancel()

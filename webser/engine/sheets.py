@@ -116,7 +116,7 @@ SPEAKER_HEADERS = ("speaker", "speakerid", "spk", "spkid", "actor", "actorid", "
                    "speakerno", "speakernumber", "talker", "talkerid", "actorno", "person")  # fmt: skip
 
 
-def to_csv(rows: Iterable[Sequence[object]]) -> str:
+def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     """CSV in which text stays text: a spreadsheet would run a cell such as `=1+1`."""
     text = io.StringIO()
     csv.writer(text).writerows(
@@ -126,5 +126,9 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
         ]
         for row in rows
     )
-    # The byte order mark is what makes Excel read UTF-8.
-    return "\ufeff" + text.getvalue()
+    return text.getvalue()
+
+
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
+    """A whole file. The byte order mark is what makes Excel read UTF-8."""
+    return "\ufeff" + csv_lines(rows)

@@ -1,6 +1,7 @@
 """Finding a corpus's audio files and label sheets."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -29,25 +30,27 @@ def is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
+def files_under(root: Path) -> Iterator[str]:
+    """The relative path of every file that is not litter, in a fixed order."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not is_litter(name))
+        prefix = (Path(parent).relative_to(root).as_posix() + "/").removeprefix("./")
+        yield from (prefix + name for name in sorted(names) if not is_litter(name))
+
+
 def find_files(root: Path, limits: Limits) -> Files:
     """Sort the files under `root` by kind. Notes, pictures and litter are passed over."""
     files = Files()
-    for parent, folders, names in os.walk(root):
-        folders[:] = sorted(name for name in folders if not is_litter(name))
-        prefix = Path(parent).relative_to(root).as_posix() + "/"
-        for name in sorted(name for name in names if not is_litter(name)):
-            path = prefix.removeprefix("./") + name
-            suffix = PurePosixPath(name).suffix.lower()
-            if (printable := path.encode(errors="replace").decode()) != path:
-                files.skipped.append(Skipped(printable, "Its name is not valid UTF-8. Rename it."))
-            elif suffix in MEDIA_SUFFIXES:
-                files.audio.append(path)
-            elif suffix in SHEET_SUFFIXES:
-                files.sheets.append(path)
-            elif suffix in _ARCHIVE_SUFFIXES:
-                files.skipped.append(
-                    Skipped(path, "An archive inside the corpus. Unpack it first.")
-                )
+    for path in files_under(root):
+        suffix = PurePosixPath(path).suffix.lower()
+        if (printable := path.encode(errors="replace").decode()) != path:
+            files.skipped.append(Skipped(printable, "Its name is not valid UTF-8. Rename it."))
+        elif suffix in MEDIA_SUFFIXES:
+            files.audio.append(path)
+        elif suffix in SHEET_SUFFIXES:
+            files.sheets.append(path)
+        elif suffix in _ARCHIVE_SUFFIXES:
+            files.skipped.append(Skipped(path, "An archive inside the corpus. Unpack it first."))
         if len(files.audio) > limits.files:
             raise CorpusError(f"There are over {limits.files:,} audio files. Import them in parts.")
     if not files.audio:

@@ -44,12 +44,6 @@ def _adapt(base: Floats, features: Floats, labels: Ints) -> tuple[NDArray[Any], 
     return weights, -mean @ weights
 
 
-def embeddings(model: Classifier, rows: Rows) -> Floats:
-    """What a model's linear head is given, for each row."""
-    graph, output = before_linear_step(model.head)
-    return run_head(Network(graph.serialise(output)), model.scaler, rows.features)[0]
-
-
 def teach(
     base: Classifier, takes: Sequence[tuple[str, Floats]]
 ) -> tuple[Classifier, dict[str, float]]:
@@ -65,7 +59,7 @@ def teach(
     if np.bincount(labels, minlength=len(base.labels)).min() < 2:
         raise ExperimentError("Every emotion needs two takes. Record the missing ones.")
     rows = Rows.of_clips(base.pipeline, [base.pipeline.pieces(samples) for _, samples in takes])
-    features = rows.by_clip(embeddings(base, rows))
+    features = base.embeddings(rows)
     half = np.array([np.sum(labels[:at] == label) % 2 for at, label in enumerate(labels)])
     general = linear_step(base.head)[0]
     held_out = np.zeros((len(takes), len(base.labels)), np.float32)

@@ -1,16 +1,16 @@
 """A trained model. Evaluation, files, the API and the microphone all go through this one class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats
 from webser.engine.data import soundprints
-from webser.engine.errors import AudioError
+from webser.engine.errors import AudioError, ModelError
 from webser.engine.features.pipeline import Pipeline
 from webser.engine.features.rows import Rows, run_head
 from webser.engine.features.scaling import Scaler
@@ -19,10 +19,13 @@ from webser.engine.model.answer import Answer, FileAnswer, Output
 from webser.engine.model.manifest import Manifest
 from webser.engine.progress import Progress, silent
 from webser.engine.runtime.sessions import Network
-from webser.engine.sound.audio import SPEECH_RATE, Source, read_audio, resample
+from webser.engine.sound.audio import SPEECH_RATE, OnNote
 from webser.engine.sound.conditioning import require_length
 from webser.engine.sound.segments import speech_segments
 from webser.engine.sound.speech import holds_speech
+from webser.engine.sound.inputs import Sound, as_samples
+
+Heard = TypeVar("Heard")
 
 
 @dataclass(frozen=True)
@@ -74,29 +77,67 @@ class Classifier:
         first = {name: values[0] for name, values in outputs.items()}
         return Answer.of(first, self.labels, self.manifest.unsure_below, self.manifest.ratings)
 
-    def predict(self, samples: Floats, rate: int = SPEECH_RATE) -> Answer:
-        """The emotion of mono samples that are known to hold speech."""
-        require_length(samples, rate)
-        speech = resample(np.asarray(samples, np.float32), rate, self.pipeline.rate)
-        return self.answer(self.pipeline.pieces(speech))
+    def predict(self, sound: Sound, rate: int = SPEECH_RATE) -> Answer:
+        """The emotion of a sound that is known to hold speech. `rate` is that of an array."""
+        samples = as_samples(sound, rate)
+        require_length(samples, SPEECH_RATE)
+        return self.answer(self.pipeline.pieces(samples))
 
-    def predict_file(self, source: Source) -> Answer | None:
+    def predict_file(
+        self, sound: Sound, rate: int = SPEECH_RATE, *, on_note: OnNote | None = None
+    ) -> Answer | None:
         """The emotion of a whole clip, or `None` for silence and noise."""
-        samples = read_audio(source, max_seconds=max_clip_seconds())
+        pieces = self._speech_in(sound, rate, on_note)
+        return self.answer(pieces) if pieces else None
+
+    def _speech_in(self, sound: Sound, rate: int, on_note: OnNote | None) -> list[Floats]:
+        samples = as_samples(sound, rate, max_seconds=max_clip_seconds(), on_note=on_note)
         require_length(samples, SPEECH_RATE)
         if self.pipeline.by_segment and (segments := speech_segments(samples)):
-            return self.answer(segments)
-        return self.predict(samples) if holds_speech(samples) else None
+            return segments
+        return self.pipeline.pieces(samples) if holds_speech(samples) else []
+
+    @cached_property
+    def _embedder(self) -> tuple[Network, int]:
+        if not self.manifest.linear_head:
+            raise ModelError("Only the Whisper models give embeddings. Choose one of those.")
+        # It brings the onnx package and SciPy, which answering does not need.
+        from webser.engine.learners.linear import before_linear_step, linear_step
+
+        graph, output = before_linear_step(self.head)
+        return Network(graph.serialise(output)), len(linear_step(self.head)[0])
+
+    @property
+    def embedding_size(self) -> int:
+        return self._embedder[1]
+
+    def embeddings(self, rows: Rows) -> Floats:
+        """What the linear head is given, in the shape (clips, `embedding_size`)."""
+        return rows.by_clip(run_head(self._embedder[0], self.scaler, rows.features)[0])
+
+    def embed(
+        self, sound: Sound, rate: int = SPEECH_RATE, *, on_note: OnNote | None = None
+    ) -> Floats | None:
+        """The embedding of a whole clip, or `None` for silence and noise."""
+        pieces = self._speech_in(sound, rate, on_note)
+        return self.embeddings(Rows.of_clips(self.pipeline, [pieces]))[0] if pieces else None
 
 
-def describe_clip(classifier: Classifier, name: str, source: Source) -> FileAnswer:
+def hear_clip(hear: Callable[..., Heard | None], sound: Sound) -> tuple[Heard | None, dict[str, Any]]:
+    """`predict_file` or `embed` for one of several files, with its `note` and its `error`."""
+    notes: list[str] = []
     try:
-        answer = classifier.predict_file(source)
+        heard = hear(sound, on_note=notes.append)
     except AudioError as error:
-        return FileAnswer(file=name, error=str(error))
-    if answer is None:
-        return FileAnswer(file=name, note="No speech was found.")
-    return FileAnswer(file=name, **answer.model_dump())
+        return None, {"note": None, "error": str(error)}
+    if heard is None:
+        notes.append("No speech was found.")
+    return heard, {"note": " ".join(notes) or None, "error": None}
+
+
+def describe_clip(classifier: Classifier, name: str, sound: Sound) -> FileAnswer:
+    answer, remarks = hear_clip(classifier.predict_file, sound)
+    return FileAnswer(file=name, **(answer.model_dump() if answer else {}), **remarks)
 
 
 def digest_number(digest: str) -> int:

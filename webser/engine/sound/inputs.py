@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from webser.engine.arrays import Floats
 from webser.engine.errors import AudioError
-from webser.engine.sound.audio import SPEECH_RATE, Source, read_audio
+from webser.engine.sound.audio import SPEECH_RATE, OnNote, Source, read_audio
 from webser.engine.sound.pcm import to_float_wav
 
 Sound: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | ArrayLike
@@ -32,11 +32,11 @@ def as_source(sound: Sound, rate: int = SPEECH_RATE) -> Source:
     return io.BytesIO(to_float_wav(_frames(np.asarray(sound)), int(rate)))
 
 
-def as_samples(sound: Sound, rate: int = SPEECH_RATE, *, max_seconds: float = np.inf) -> Floats:
+def as_samples(sound: Sound, rate: int = SPEECH_RATE, *, max_seconds: float = np.inf, on_note: OnNote | None = None) -> Floats:
     """Mono samples at 16 kHz. Those that are so already are not copied."""
     if isinstance(sound, np.ndarray) and (sound.ndim, sound.dtype, rate) == (1, "f4", SPEECH_RATE):
         return _frames(sound)[:, 0]
-    return read_audio(as_source(sound, rate), max_seconds=max_seconds)
+    return read_audio(as_source(sound, rate), max_seconds=max_seconds, on_note=on_note)
 
 
 def _rewound(file: Any) -> IO[bytes]:
