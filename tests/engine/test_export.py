@@ -37,7 +37,9 @@ def run_alone(folder):
     for package in map(distribution, ("numpy", "onnxruntime")):
         for top in {file.parts[0] for file in package.files} - {".."}:
             (only / top).symlink_to(package.locate_file(top))
-    return json.loads(subprocess.check_output([sys.executable, "-I", "-S", "-c", ALONE], cwd=folder))
+    return json.loads(
+        subprocess.check_output([sys.executable, "-I", "-S", "-c", ALONE], cwd=folder)
+    )
 
 
 def test_the_starter_answers_alike_with_onnx_runtime_and_numpy_alone(starter, acted, tmp_path):
@@ -59,10 +61,10 @@ def test_the_starter_answers_alike_with_onnx_runtime_and_numpy_alone(starter, ac
         ours, theirs = starter.predict(clip), answers[name]
         expected = {"probabilities": list(ours.probabilities.values())}
         expected |= {key: [getattr(ours, key)] for key in {"arousal", "valence"} & set(theirs)}
-        assert set(theirs) == {*starter.manifest.outputs, "embedding", "speech_seconds"}
+        assert set(theirs) == {*starter.manifest.outputs, "embedding", "has_speech"}
         for key, values in expected.items():
             assert theirs[key] == pytest.approx(values, abs=0.02), name
-        assert bool(theirs["speech_seconds"][0]) == (starter.predict_file(clip) is not None), name
+        assert bool(theirs["has_speech"][0]) == (starter.predict_file(clip) is not None), name
     assert np.corrcoef(answers["angry"]["embedding"], starter.embed(clips["angry"]))[0, 1] > 0.999
 
 

@@ -43,7 +43,13 @@ def shown(file: str) -> str:
 
 
 class Batch(Generic[Result]):
-    def __init__(self, files: Sequence[str], work: Callable[[str, Progress], Result], *, one_by_one: bool = False) -> None:
+    def __init__(
+        self,
+        files: Sequence[str],
+        work: Callable[[str, Progress], Result],
+        *,
+        one_by_one: bool = False,
+    ) -> None:
         self._files, self._work = files, work
         # A few files each get all the cores, as they may be hours long.
         self._one_by_one = one_by_one or len(files) <= 2 * core_count()

@@ -8,8 +8,8 @@ from django.db import transaction
 from apps.jobs.lease import Lease
 from apps.jobs.models import Job, State
 from apps.jobs.services import cancel, crashed, take_back
-from webser.engine.errors import WebserError
 from webser.cli.meter import Meter
+from webser.engine.errors import WebserError
 from worker.supervisor import supervise
 
 

@@ -102,7 +102,9 @@ def table_output(
         yield lambda rows: write(csv_lines(rows)), left
 
 
-def _keep_whole_files(output: Path, header: Sequence[str], model: str, asked: Container[str]) -> set[str]:
+def _keep_whole_files(
+    output: Path, header: Sequence[str], model: str, asked: Container[str]
+) -> set[str]:
     """Drop what is asked for again and had failed, or came last and may be cut short. Names the rest."""
     from webser.engine.storage import atomic
 

@@ -102,7 +102,9 @@ def analyze(
     if save and is_model_file(model_name):
         raise click.UsageError("Only a team's model can make recordings. Import this one first.")
     saves = alone and not is_model_file(model_name) if save is None else save
-    analyser = _as_jobs(model_name, team_name, keep_audio) if saves else _here(model_name, team_name)
+    analyser = (
+        _as_jobs(model_name, team_name, keep_audio) if saves else _here(model_name, team_name)
+    )
     from webser.engine.timeline.options import check_options, speaker_count
     from webser.engine.timeline.turn_files import read_turns
 

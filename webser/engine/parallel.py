@@ -32,7 +32,9 @@ def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     return map(function, items) if in_worker_thread() else thread_map(function, items)
 
 
-def thread_map(function: Callable[[In], Out], items: Iterable[In], stopped: threading.Event | None = None) -> Iterator[Out]:
+def thread_map(
+    function: Callable[[In], Out], items: Iterable[In], stopped: threading.Event | None = None
+) -> Iterator[Out]:
     """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead.
 
     `stopped` is set when no more results are wanted, so that long calls can end early.

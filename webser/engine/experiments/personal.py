@@ -16,7 +16,7 @@ from webser.engine.arrays import Floats, Ints
 from webser.engine.data.soundprints import among, soundprint
 from webser.engine.errors import ExperimentError
 from webser.engine.experiments.metrics import unsure_threshold
-from webser.engine.features.rows import Rows, run_head
+from webser.engine.features.rows import Rows
 from webser.engine.learners.linear import (
     before_linear_step,
     fit_scale,
@@ -24,7 +24,6 @@ from webser.engine.learners.linear import (
     with_linear_step,
 )
 from webser.engine.model.classifier import Classifier
-from webser.engine.runtime.sessions import Network
 
 # Chosen by teaching EMO-DB's speakers to a RAVDESS model, and the other way round.
 _TRUST_IN_BASE = 0.5

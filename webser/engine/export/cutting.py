@@ -20,7 +20,7 @@ def _hear(windows: Value) -> Value:
     )
 
 
-def _probabilities(samples: Value) -> Value:
+def speech_probabilities(samples: Value) -> Value:
     length = speech.CONTEXT + FRAME
     windows = samples.pad(speech.CONTEXT, 0).windows(samples.size / FRAME, length=length, hop=FRAME)
     windows = windows - windows.mean()
@@ -55,8 +55,22 @@ def _step(
     return cut, (is_open | voiced) & ~paused, paused.where(0, quiet), first, cut
 
 
-def speech_spans(samples: Value) -> Value:
-    found = _probabilities(samples)
+def _has_word(found: Value) -> Value:
+    length = speech.WORD_WITHIN_FRAMES
+    voiced = (found > SPEECH_ABOVE).astype(np.float32).pad(length - 1, 0)
+    most = voiced.windows(found.size, length=length, hop=1).sum(1).op("ReduceMax", keepdims=0)
+    return most >= float(speech.LEAST_SPEECH_FRAMES)
+
+
+def holds_speech(samples: Value, found: Value) -> Value:
+    heard = _has_word(found)
+    faint = samples.op("Abs").op("ReduceMax", keepdims=0) < 1 / speech.FAINT_GAIN
+    # One frame is too little for a word, and spares most clips the second hearing.
+    again = samples[: (faint & ~heard).where(samples.size, FRAME)] * float(speech.FAINT_GAIN)
+    return heard | _has_word(speech_probabilities(again))
+
+
+def speech_spans(samples: Value, found: Value) -> Value:
     frames = found.size
     energy = samples[: frames * FRAME].reshape(-1, FRAME).variance().pad(1, segments.LONGEST + 1)
     loudness = energy[:-2] + energy[1:-1] + energy[2:]

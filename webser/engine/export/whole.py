@@ -9,7 +9,12 @@ import onnx
 from onnx import helper
 
 from webser.engine.errors import ModelError
-from webser.engine.export.cutting import even_spans, speech_spans
+from webser.engine.export.cutting import (
+    even_spans,
+    holds_speech,
+    speech_probabilities,
+    speech_spans,
+)
 from webser.engine.export.program import Program, Value
 from webser.engine.export.spectrum import at_least_shortest, conditioned, whisper_spectrum
 from webser.engine.features.whisper import WhisperEncoder, WhisperFrames
@@ -66,8 +71,11 @@ def _outputs(classifier: Classifier, encoder: onnx.GraphProto, samples: Value) -
     tensors: dict[str, str] = {**inner}
     if classifier.manifest.linear_head:
         tensors["embedding"] = next(n.input[0] for n in head.node if n.op_type == "Gemm")
-    spoken = speech_spans(samples)
+    found = speech_probabilities(samples)
+    speech = holds_speech(samples, found)
     if pipeline.by_segment:
+        spoken = speech_spans(samples, found)
+        speech |= spoken.size > 0
         even = even_spans(samples.size, LONGEST * FRAME)
         spans = spoken.append(even[: (spoken.size > 0).where(0, even.size)])
     else:
@@ -84,8 +92,8 @@ def _outputs(classifier: Classifier, encoder: onnx.GraphProto, samples: Value) -
 
     shares = _seconds(spans) / _seconds(spans).sum()
     means = [shares @ stacked for stacked in program.loop(spans.size / 2, answer)]
-    speech = _seconds(spoken.append([[0, 0]])).sum().reshape(1)
-    return dict(zip(tensors, means, strict=True)) | {"speech_seconds": speech}
+    outputs = dict(zip(tensors, means, strict=True))
+    return outputs | {"has_speech": speech.astype(np.float32).reshape(1)}
 
 
 def _seconds(spans: Value) -> Value:

@@ -21,9 +21,9 @@ from webser.engine.progress import Progress, silent
 from webser.engine.runtime.sessions import Network
 from webser.engine.sound.audio import SPEECH_RATE, OnNote
 from webser.engine.sound.conditioning import require_length
+from webser.engine.sound.inputs import Sound, as_samples
 from webser.engine.sound.segments import speech_segments
 from webser.engine.sound.speech import holds_speech
-from webser.engine.sound.inputs import Sound, as_samples
 
 Heard = TypeVar("Heard")
 
@@ -123,7 +123,9 @@ class Classifier:
         return self.embeddings(Rows.of_clips(self.pipeline, [pieces]))[0] if pieces else None
 
 
-def hear_clip(hear: Callable[..., Heard | None], sound: Sound) -> tuple[Heard | None, dict[str, Any]]:
+def hear_clip(
+    hear: Callable[..., Heard | None], sound: Sound
+) -> tuple[Heard | None, dict[str, Any]]:
     """`predict_file` or `embed` for one of several files, with its `note` and its `error`."""
     notes: list[str] = []
     try:

@@ -32,7 +32,13 @@ def as_source(sound: Sound, rate: int = SPEECH_RATE) -> Source:
     return io.BytesIO(to_float_wav(_frames(np.asarray(sound)), int(rate)))
 
 
-def as_samples(sound: Sound, rate: int = SPEECH_RATE, *, max_seconds: float = np.inf, on_note: OnNote | None = None) -> Floats:
+def as_samples(
+    sound: Sound,
+    rate: int = SPEECH_RATE,
+    *,
+    max_seconds: float = np.inf,
+    on_note: OnNote | None = None,
+) -> Floats:
     """Mono samples at 16 kHz. Those that are so already are not copied."""
     if isinstance(sound, np.ndarray) and (sound.ndim, sound.dtype, rate) == (1, "f4", SPEECH_RATE):
         return _frames(sound)[:, 0]

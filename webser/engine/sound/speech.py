@@ -17,7 +17,8 @@ SPEECH_ABOVE = 0.5
 LEAST_SPEECH_FRAMES = 10
 """Noise that fools the network does so for a few frames, and the shortest word lasts longer."""
 
-_FAINT_GAIN = 10
+FAINT_GAIN = 10
+WORD_WITHIN_FRAMES = 32
 CONTEXT = 64
 _FRAMES_PER_RUN = 256
 # The network loses shouts and screams, which are higher than the speech that it learnt from. So
@@ -100,11 +101,13 @@ class SpeechDetector:
 def holds_speech(samples: Floats) -> bool:
     """Whether a clip at 16 kHz has at least a short word's worth of speech in some one second."""
     # A faint clip gets a second hearing. The gain is bounded, so that room noise stays faint.
-    gains = [1, _FAINT_GAIN] if max(samples.max(), -samples.min()) < 1 / _FAINT_GAIN else [1]
+    gains = [1, FAINT_GAIN] if max(samples.max(), -samples.min()) < 1 / FAINT_GAIN else [1]
     return any(_has_word(samples, gain) for gain in gains)
 
 
 def _has_word(samples: Floats, gain: int) -> bool:
     detect = SpeechDetector()
     found = np.concatenate([detect(block * np.float32(gain)) for block in _blocks(samples)])
-    return bool(np.convolve(found > SPEECH_ABOVE, np.ones(32)).max() >= LEAST_SPEECH_FRAMES)
+    return bool(
+        np.convolve(found > SPEECH_ABOVE, np.ones(WORD_WITHIN_FRAMES)).max() >= LEAST_SPEECH_FRAMES
+    )
