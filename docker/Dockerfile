@@ -1,4 +1,4 @@
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 RUN pip install --no-cache-dir "uv>=0.9"
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/webser UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
@@ -11,7 +11,7 @@ RUN uv sync --locked --no-dev --no-install-project $EXTRAS $(cat /omitted)
 COPY . .
 RUN uv sync --locked --no-dev --no-editable $EXTRAS $(cat /omitted)
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home webser && install -d -o webser -m 700 /data
 COPY --from=build /opt/webser /opt/webser
 ENV PATH=/opt/webser/bin:$PATH WEBSER_HOME=/data HF_HOME=/data/huggingface

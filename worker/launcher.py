@@ -16,10 +16,10 @@ _KEEP_MEMORY = {
     "MALLOC_TOP_PAD_": str(2**26),
 }
 
-_waiting: dict[str, "subprocess.Popen[bytes]"] = {}
+_waiting: dict[str, subprocess.Popen[bytes]] = {}
 
 
-def _spawn(kind: str) -> "subprocess.Popen[bytes]":
+def _spawn(kind: str) -> subprocess.Popen[bytes]:
     # Its stdin closes when this process dies, however it dies, and the child then ends itself.
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "worker.attempt", kind],
@@ -36,7 +36,7 @@ def warm_up(kind: str) -> None:
     _waiting[kind] = _spawn(kind)
 
 
-def launch(kind: str, job_id: int, attempt: int) -> "subprocess.Popen[bytes]":
+def launch(kind: str, job_id: int, attempt: int) -> subprocess.Popen[bytes]:
     child = _waiting.pop(kind, None) or _spawn(kind)
     assert child.stdin
     # A child that has already died is for its supervisor to notice.

@@ -144,7 +144,7 @@ class Result(TeamOwned):
         return f"{title} by fold: {', '.join(texts)}"
 
     @cached_property
-    def seeds(self) -> list["Result"]:
+    def seeds(self) -> list[Result]:
         """The same test with each of its run's seeds, if there were several."""
         if self.seed is None:
             return []
@@ -209,7 +209,7 @@ class Result(TeamOwned):
         }
 
     @property
-    def furthest_off(self) -> "models.QuerySet[Prediction]":
+    def furthest_off(self) -> models.QuerySet[Prediction]:
         error = Abs(models.F("rated") - models.F("estimate"))
         return self.prediction_set.order_by(error.desc())[:_LISTED_CLIPS]
 

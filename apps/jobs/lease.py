@@ -27,7 +27,7 @@ class Lease:
         self._reports: deque[tuple[float, float]] = deque(maxlen=_PACE_REPORTS)
 
     @classmethod
-    def claim(cls, job_id: int) -> "Lease | None":
+    def claim(cls, job_id: int) -> Lease | None:
         """Of all who ask for a queued job, however many times, exactly one gets it."""
         with transaction.atomic():
             queued = Job.objects.filter(pk=job_id, state=State.QUEUED)

@@ -3,7 +3,6 @@
 import uuid
 from collections import Counter
 from datetime import timedelta
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -11,8 +10,6 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
 
 from apps.teams.models import Membership, Role, Team, TeamOwned, owns_files
-
-Row = TypeVar("Row", bound=TeamOwned)
 
 
 def lease_horizon() -> Combinable:

@@ -30,7 +30,7 @@ def parse(text: str) -> httpx2.URL:
         url = httpx2.URL(text)
         if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
             return url
-    except (httpx2.InvalidURL, UnicodeError):
+    except httpx2.InvalidURL, UnicodeError:
         pass
     raise WebserError("Give a whole address that starts with https:// or http://.")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -17,7 +17,6 @@ from apps.teams.models import Membership, Role, Team, User, hashed
 from webser.engine.errors import WebserError
 from webser.engine.text import tidy
 
-Row = TypeVar("Row", bound=Model)
 View = Callable[..., HttpResponseBase]
 LAST_TEAM = "team"
 """The cookie by which the start page knows where to lead."""
@@ -124,12 +123,12 @@ member_post = team_view(post=Role.MEMBER)
 member_get_or_post = team_view(get=Role.MEMBER, post=Role.MEMBER)
 
 
-def owned(team: Team, rows: type[Row] | QuerySet[Row], pk: Any) -> Row:
+def owned[Row: Model](team: Team, rows: type[Row] | QuerySet[Row], pk: Any) -> Row:
     """One of the team's rows, or a 404."""
     return get_object_or_404(rows, team=team, pk=pk)
 
 
-def named(team: Team, model: type[Row], name: str) -> Row:
+def named[Row: Model](team: Team, model: type[Row], name: str) -> Row:
     """One of the team's rows by the name that a user typed, or a message that lists the others."""
     rows = model._default_manager.filter(team=team)
     if row := rows.filter(name=tidy(name)).first():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from webser.engine.data.augmentation import (
     emorec2_variants,
-    varied_variants,
     plain_variants,
     robust_variants,
+    varied_variants,
 )
 from webser.engine.data.clips import Clip
 from webser.engine.data.fold_file import read_fold_file

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import click
 
@@ -12,8 +11,6 @@ from webser.cli.meter import Meter
 from webser.engine.errors import AudioError
 from webser.engine.parallel import core_count, thread_map
 from webser.engine.progress import Progress
-
-Result = TypeVar("Result")
 
 paths_argument = click.argument("paths", nargs=-1, required=True, metavar="PATH…")
 
@@ -42,7 +39,7 @@ def shown(file: str) -> str:
     return file.encode(errors="backslashreplace").decode()
 
 
-class Batch(Generic[Result]):
+class Batch[Result]:
     def __init__(
         self,
         files: Sequence[str],

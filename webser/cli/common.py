@@ -42,7 +42,7 @@ def set_up(*, migrate: bool = True) -> None:
         ) from error
 
 
-def open_team(name: str | None, *, to_run: str = "") -> "Team":
+def open_team(name: str | None, *, to_run: str = "") -> Team:
     """`to_run` is the kind of job that the command will start, if any."""
     if to_run:
         warm_up(to_run)

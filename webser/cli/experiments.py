@@ -181,7 +181,7 @@ def train(
         **options | _lists(options),
     )
 
-    def start() -> "Job":
+    def start() -> Job:
         job = start_run(team, spec, noise=noise.read_bytes() if noise else None).job
         assert job
         hint = (

@@ -29,7 +29,7 @@ def list_rows(kind: str, team_name: str | None, as_json: bool) -> None:
     show(documents, _aligned([_COLUMNS[kind], *rows]) if rows else f"No {kind} yet.", as_json)
 
 
-def _documents(team: "Team", kind: str) -> list[dict[str, Any]]:
+def _documents(team: Team, kind: str) -> list[dict[str, Any]]:
     from apps.api.routers import corpora, registry, runs
     from apps.registry.services import default_model
 
@@ -64,4 +64,4 @@ def _cell(column: str, value: Any) -> str:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)

@@ -26,7 +26,7 @@ model_option = click.option(
 class Chosen:
     name: str
     path: Path
-    classifier: "Classifier"
+    classifier: Classifier
 
 
 def is_model_file(name: str | None) -> bool:

@@ -28,8 +28,8 @@ Write = Callable[[str, "Analysis | str"], None]
 @dataclass(frozen=True)
 class _Analyser:
     model: str
-    manifest: "Manifest"
-    run: Callable[..., "Analysis"]
+    manifest: Manifest
+    run: Callable[..., Analysis]
 
 
 @click.command()
@@ -113,7 +113,7 @@ def analyze(
     check_options(turns=[turn for _, turn in turns.entries] if turns else [], **options)
     is_only = len(files) == 1
 
-    def work(file: str, progress: Progress) -> "Analysis | str":
+    def work(file: str, progress: Progress) -> Analysis | str:
         try:
             own = turns.of(file, alone=is_only) if turns else []
             return analyser.run(file, progress, turns=own, **options)
@@ -142,7 +142,7 @@ def _here(model_name: str | None, team_name: str | None) -> _Analyser:
     model = ready_model(model_name, team_name)
     from webser.engine.timeline import recording
 
-    def run(file: str, progress: Progress, **options: Any) -> "Analysis":
+    def run(file: str, progress: Progress, **options: Any) -> Analysis:
         return recording.analyze(model.classifier, file, progress=progress, **options)
 
     return _Analyser(model.name, model.classifier.manifest, run)
@@ -155,7 +155,7 @@ def _as_jobs(model_name: str | None, team_name: str | None, keep_audio: bool) ->
     from webser.cli.following import run_here
     from webser.engine.model.manifest import Manifest
 
-    def run(file: str, _: Progress, **options: Any) -> "Analysis":
+    def run(file: str, _: Progress, **options: Any) -> Analysis:
         def start() -> Any:
             return start_analysis(model, Path(file), keep_audio=keep_audio, **options).job
 
@@ -171,7 +171,7 @@ def _table(
 ) -> Iterator[tuple[Write, list[str]]]:
     from webser.engine.timeline.tables import Table
 
-    def write(file: str, outcome: "Analysis | str") -> None:
+    def write(file: str, outcome: Analysis | str) -> None:
         about = {"file": shown(file), "model": analyser.model}
         if isinstance(outcome, str):
             add(table.failure(error=outcome, **about))
@@ -191,7 +191,7 @@ def _documents(
     """A lone file in any form, or many as a list in JSON."""
     from webser.engine.timeline import exports
 
-    def write(file: str, outcome: "Analysis | str") -> None:
+    def write(file: str, outcome: Analysis | str) -> None:
         if isinstance(outcome, str):
             if not alone:
                 add({"file": shown(file), "model": model, "segments": [], "error": outcome})
@@ -212,7 +212,7 @@ def _folder(
     from webser.engine.storage import atomic
     from webser.engine.timeline import exports
 
-    def write(file: str, outcome: "Analysis | str") -> None:
+    def write(file: str, outcome: Analysis | str) -> None:
         if not isinstance(outcome, str):
             with atomic(places[file]) as scratch:
                 text = exports.write(form, outcome, file=shown(file), model=model)

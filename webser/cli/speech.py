@@ -97,16 +97,18 @@ def _write_clips(
     row: Callable[[Document], list[Any]],
 ) -> None:
     with ExitStack() as stack:
-        render: Callable[[Document], Any]
+        render: Callable[[Document], Any] = _in_words
         write: Callable[[Any], None]
         if form == "csv":
-            table = outputs.table_output(output, resume, header, model, files)
-            (write, files), render = stack.enter_context(table), lambda clip: [row(clip)]
+            write, files = stack.enter_context(
+                outputs.table_output(output, resume, header, model, files)
+            )
+            render = lambda clip: [row(clip)]  # noqa: E731
         elif form == "json":
             write = stack.enter_context(outputs.json_list(output, resume))
             render = {"model": model}.__or__
         else:
-            write, render = stack.enter_context(outputs.text_output(output, resume)), _in_words
+            write = stack.enter_context(outputs.text_output(output, resume))
         batch = Batch(files, lambda file, _: hear(file))
         for file, document in batch:
             write(render(document))

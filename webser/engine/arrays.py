@@ -1,9 +1,7 @@
 """The array types that the whole engine shares."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int64]

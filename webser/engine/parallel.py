@@ -6,10 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 THREAD_NAME = "webser-core"
 """Marks the threads of a pool that has one for each core."""
@@ -27,12 +23,12 @@ def in_worker_thread() -> bool:
     return threading.current_thread().name.startswith(THREAD_NAME)
 
 
-def spread(function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
+def spread[In, Out](function: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """`thread_map`, unless the other cores already have work of their own."""
     return map(function, items) if in_worker_thread() else thread_map(function, items)
 
 
-def thread_map(
+def thread_map[In, Out](
     function: Callable[[In], Out], items: Iterable[In], stopped: threading.Event | None = None
 ) -> Iterator[Out]:
     """Like `map`, on every core. Unlike `Executor.map`, it reads only a few items ahead.

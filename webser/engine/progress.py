@@ -1,9 +1,7 @@
 """Progress as a plain callable, so that a notebook, a terminal and a job row can all follow work."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Progress = Callable[[str, float], None]
 """Takes the stage's name and the fraction done, from 0 to 1. It may raise to stop the work."""
 
@@ -17,7 +15,7 @@ def within(progress: Progress, start: float, end: float, prefix: str = "") -> Pr
     return lambda stage, fraction: progress(prefix + stage, start + (end - start) * fraction)
 
 
-def steps(progress: Progress, items: Sequence[Item]) -> Iterator[tuple[Item, Progress]]:
+def steps[Item](progress: Progress, items: Sequence[Item]) -> Iterator[tuple[Item, Progress]]:
     """Each item with an equal share of the whole."""
     for done, item in enumerate(items):
         yield item, within(progress, done / len(items), (done + 1) / len(items))

@@ -36,7 +36,7 @@ _Task = tuple[float, int, Callable[[], Segment | None], Future[Segment | None]]
 _arrival = itertools.count()
 
 
-def _work(tasks: "queue.PriorityQueue[_Task]") -> None:
+def _work(tasks: queue.PriorityQueue[_Task]) -> None:
     while True:
         *_, work, future = tasks.get()
         if future.set_running_or_notify_cancel():
@@ -47,7 +47,7 @@ def _work(tasks: "queue.PriorityQueue[_Task]") -> None:
 
 
 @cache
-def _tasks() -> "queue.PriorityQueue[_Task]":
+def _tasks() -> queue.PriorityQueue[_Task]:
     threadpool_limits(1, "blas")
     tasks: queue.PriorityQueue[_Task] = queue.PriorityQueue()
     for _ in range(core_count()):

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import TypeVar
 
 from webser.engine.corpora.cells import number
 from webser.engine.corpora.fields import EACH_ROW, PLAIN, SHEET, VOTE_COUNTS, Fields
@@ -22,8 +21,6 @@ from webser.engine.corpora.records import (
 from webser.engine.corpora.splits import part_in
 from webser.engine.emotions import MAX_CLASSES, NEUTRAL, emotion_name
 from webser.engine.text import loose_key
-
-Value = TypeVar("Value")
 
 MAX_LABEL_LENGTH = 100
 _SEXES = {"m": "male", "man": "male", "f": "female", "w": "female", "woman": "female"}

@@ -43,7 +43,7 @@ def recall(path: Path) -> Pieces | None:
     try:
         with path.open("rb") as file:
             return [(length, np.load(file)) for length in np.load(file).tolist()]
-    except (OSError, ValueError, EOFError):  # Not cached, or cut short by a power failure.
+    except OSError, ValueError, EOFError:  # Not cached, or cut short by a power failure.
         return None
 
 

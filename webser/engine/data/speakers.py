@@ -31,7 +31,7 @@ class Speaker(Record):
     def __hash__(self) -> int:
         return hash(self._person)
 
-    def __lt__(self, other: "Speaker") -> bool:
+    def __lt__(self, other: Speaker) -> bool:
         return self._person < other._person
 
 

@@ -18,7 +18,6 @@ from webser.engine.errors import ExperimentError
 from webser.engine.experiments.metrics import unsure_threshold
 from webser.engine.features.rows import Rows
 from webser.engine.learners.linear import (
-    before_linear_step,
     fit_scale,
     linear_step,
     with_linear_step,

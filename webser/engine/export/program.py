@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from onnx import compose, helper, numpy_helper
 
 
-def _operator(kind: str) -> Callable[["Value", Any], "Value"]:
+def _operator(kind: str) -> Callable[[Value, Any], Value]:
     return lambda left, right: left.op(kind, right)
 
 
@@ -19,7 +19,7 @@ def _operator(kind: str) -> Callable[["Value", Any], "Value"]:
 class Value:
     """A tensor. As in ONNX, integers and floats do not mix, and `/` on integers rounds down."""
 
-    program: "Program"
+    program: Program
     name: str
 
     __add__, __sub__, __mul__, __truediv__, __mod__, __matmul__ = map(
@@ -29,13 +29,13 @@ class Value:
         _operator, ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "And", "Or")
     )
 
-    def op(self, kind: str, *others: Any, **attributes: Any) -> "Value":
+    def op(self, kind: str, *others: Any, **attributes: Any) -> Value:
         return self.program.node(kind, [self, *others], **attributes)[0]
 
-    def __invert__(self) -> "Value":
+    def __invert__(self) -> Value:
         return self.op("Not")
 
-    def __getitem__(self, at: Any) -> "Value":
+    def __getitem__(self, at: Any) -> Value:
         """Along the first axis: a slice, positions, or one position."""
         if not isinstance(at, slice):
             return self.op("Gather", at)
@@ -43,46 +43,46 @@ class Value:
         return self.op("Slice", *(self.program.value(end).reshape(1) for end in ends))
 
     @property
-    def size(self) -> "Value":
+    def size(self) -> Value:
         return self.op("Size")
 
-    def astype(self, kind: type) -> "Value":
+    def astype(self, kind: type) -> Value:
         return self.op("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
 
-    def reshape(self, *shape: int) -> "Value":
+    def reshape(self, *shape: int) -> Value:
         return self.op("Reshape", shape)
 
-    def where(self, then: Any, otherwise: Any) -> "Value":
+    def where(self, then: Any, otherwise: Any) -> Value:
         return self.op("Where", then, otherwise)
 
-    def only(self, mask: "Value") -> "Value":
+    def only(self, mask: Value) -> Value:
         return self.op("Compress", mask, axis=0)
 
-    def append(self, *others: Any) -> "Value":
+    def append(self, *others: Any) -> Value:
         return self.op("Concat", *others, axis=0)
 
-    def pad(self, before: Any, after: Any, mode: str = "constant") -> "Value":
+    def pad(self, before: Any, after: Any, mode: str = "constant") -> Value:
         """Along the one axis of a vector."""
         first, last = (self.program.value(amount).reshape(1) for amount in (before, after))
         return self.op("Pad", first.append(last), mode=mode)
 
-    def range(self) -> "Value":
+    def range(self) -> Value:
         return self.program.node("Range", [0, self, 1])[0]
 
-    def windows(self, number: "Value", *, length: int, hop: int) -> "Value":
+    def windows(self, number: Value, *, length: int, hop: int) -> Value:
         """Of a vector, in the shape (number, length)."""
         return self[(number.range() * hop).reshape(-1, 1) + np.arange(length)]
 
-    def mean(self) -> "Value":
+    def mean(self) -> Value:
         """Along the last axis, which is kept."""
         return self.op("ReduceMean", axes=[-1])
 
-    def variance(self) -> "Value":
+    def variance(self) -> Value:
         """Of each row."""
         centred = self - self.mean()
         return (centred * centred).mean().reshape(-1)
 
-    def sum(self, axis: int = 0) -> "Value":
+    def sum(self, axis: int = 0) -> Value:
         return self.op("ReduceSum", [axis], keepdims=0)
 
 

@@ -64,7 +64,7 @@ class GraphFrontEnd(FrontEnd):
         return []
 
     @abstractmethod
-    def build(self, tensors: "Tensors") -> bytes:
+    def build(self, tensors: Tensors) -> bytes:
         """The ONNX graph, made from the pretrained tensors."""
 
     @property

@@ -62,7 +62,7 @@ class FrozenBlocks(GraphFrontEnd):
     blocks: Annotated[int, Field(ge=1, le=5)]
     image: MelImage
 
-    def build(self, tensors: "Tensors") -> bytes:
+    def build(self, tensors: Tensors) -> bytes:
         # Only building needs TensorFlow. Serving runs the finished graph.
         from webser.engine.features.imagenet import frozen_graph
 

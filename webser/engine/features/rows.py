@@ -27,7 +27,7 @@ class Rows:
     """The samples in each row's piece."""
 
     @classmethod
-    def of_clips(cls, pipeline: Pipeline, clips: Sequence[Sequence[Floats]]) -> "Rows":
+    def of_clips(cls, pipeline: Pipeline, clips: Sequence[Sequence[Floats]]) -> Rows:
         """From each clip's pieces."""
         rows = [pipeline(piece) for pieces in clips for piece in pieces]
         return cls(

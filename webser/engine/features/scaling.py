@@ -28,7 +28,7 @@ class Scaler:
     arrays: dict[str, Floats]
 
     @classmethod
-    def checked(cls, scaling: Scaling, arrays: dict[str, Floats]) -> "Scaler":
+    def checked(cls, scaling: Scaling, arrays: dict[str, Floats]) -> Scaler:
         """From stored arrays, which must be those of the stated scaling."""
         if arrays.keys() != set(_ARRAYS[scaling]):
             raise ValueError(f"these are not the arrays of the scaling “{scaling}”")

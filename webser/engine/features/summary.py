@@ -42,5 +42,6 @@ class SpectralSummary(FrontEnd):
         centroid = magnitude @ hertz / np.maximum(running[:, -1], 1e-30)
         roll_off = hertz[(running >= _ROLL_OFF * running[:, -1:]).argmax(1)]
         # The DCT is linear, so the MFCCs of the mean are the mean of the MFCCs.
-        parts = [cepstrum(mel, 40)[0], mel[0], chroma.mean(0), [centroid.mean(), roll_off.mean()]]
+        hertz_means = np.array([centroid.mean(), roll_off.mean()])
+        parts = [cepstrum(mel, 40)[0], mel[0], chroma.mean(0), hertz_means]
         return np.concatenate(parts, dtype=np.float32)

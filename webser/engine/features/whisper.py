@@ -60,7 +60,7 @@ class WhisperEncoder(GraphFrontEnd):
     def parts(self) -> list[str]:
         return tensor_parts(range(self.last))
 
-    def build(self, tensors: "Tensors") -> bytes:
+    def build(self, tensors: Tensors) -> bytes:
         # The onnx package is needed to write a graph, but not to run one.
         from webser.engine.features.whisper_graph import means_graph
 
@@ -94,7 +94,7 @@ class WhisperFrames(GraphFrontEnd):
     def parts(self) -> list[str]:
         return tensor_parts(range(self.layers))
 
-    def build(self, tensors: "Tensors") -> bytes:
+    def build(self, tensors: Tensors) -> bytes:
         from webser.engine.features.whisper_graph import frames_graph
 
         return frames_graph(tensors, self.layers)

@@ -37,7 +37,7 @@ class Examples:
         """Scaled features. Only these rows are brought into memory."""
         return self.scaler(self.features[rows])
 
-    def only(self, rows: Ints) -> "Examples":
+    def only(self, rows: Ints) -> Examples:
         return replace(
             self,
             features=self.features[rows],
@@ -48,7 +48,7 @@ class Examples:
             ratings=None if self.ratings is None else self.ratings[rows],
         )
 
-    def in_epoch(self, epoch: int) -> "Examples":
+    def in_epoch(self, epoch: int) -> Examples:
         """What a network is shown in one epoch."""
         return self
 

@@ -34,7 +34,7 @@ class Crops(Examples):
     seed: int
     epoch: int = 0
 
-    def in_epoch(self, epoch: int) -> "Crops":
+    def in_epoch(self, epoch: int) -> Crops:
         return replace(self, epoch=epoch)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> Floats:

@@ -35,7 +35,8 @@ def _step_tensors(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
 
 
 def _step_node(graph: onnx.GraphProto) -> onnx.NodeProto:
-    return next(node for node in graph.node if node.op_type == "Gemm")
+    step: onnx.NodeProto = next(node for node in graph.node if node.op_type == "Gemm")
+    return step
 
 
 def linear_step(head: bytes) -> tuple[Floats, Floats]:
@@ -100,7 +101,7 @@ def discriminant(examples: Examples, rows: Ints, shrinkage: float) -> tuple[Floa
     Features are standardised, and their covariance within classes is shrunk towards the identity.
     """
     chunks, labels = chunked(rows), examples.labels
-    means = class_means(examples, rows, labels.max() + 1)
+    means = class_means(examples, rows, int(labels.max()) + 1)
     centre = (np.bincount(labels[rows]) @ means / len(rows)).astype(np.float32)
     variance = np.sum([np.square(examples[c] - centre).sum(0) for c in chunks], 0) / len(rows)
     spread = np.sqrt(variance + 1e-10, dtype=np.float32)

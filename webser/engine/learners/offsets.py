@@ -126,7 +126,8 @@ def _milder(evidence: Floats, labels: Ints, neutral: int) -> Floats:
     """The evidence that the same people would give if each emotion lay nearer to their neutral."""
     means = {label: evidence[labels == label].mean(0) for label in np.unique(labels)}
     usual = means.get(neutral, 0)
-    return evidence - (1 - _MILDER) * np.stack([means[label] - usual for label in labels])
+    shown = np.stack([means[label] - usual for label in labels])
+    return np.asarray(evidence - (1 - _MILDER) * shown)
 
 
 def _slopes(
@@ -196,7 +197,9 @@ def offsets(
     outputs = {"probabilities": graph.op("Softmax", doubted)}
     if (places := places_of(given.emotions)) is not None:
         acted = given.train[:: -(-len(given.train) // CHUNK_ROWS)] @ weights + bias
-        axes = affect(graph, features, (weights, bias), places, np.concatenate(tried) - needed, acted)
+        axes = affect(
+            graph, features, (weights, bias), places, np.concatenate(tried) - needed, acted
+        )
         outputs |= zip(OUTPUTS, axes, strict=True)
     return Fitted(graph.serialise(*outputs.values()), tuple(outputs), unsure_below=_UNSURE_BELOW)
 

@@ -67,7 +67,10 @@ def tune(given: FitInput, pretrained: Tensors, layers: range) -> dict[str, Float
         return keras.layers.Dropout(0.2)(standard)
 
     model, _ = train_network(
-        given, build, lambda: keras.optimizers.AdamW(one_cycle(given), 0.01, global_clipnorm=1), _SMOOTHING
+        given,
+        build,
+        lambda: keras.optimizers.AdamW(one_cycle(given), 0.01, global_clipnorm=1),
+        _SMOOTHING,
     )
     return tuned_tensors(model)
 

@@ -45,7 +45,7 @@ class Answer(Record):
         labels: Sequence[str],
         unsure_below: float,
         scales: Sequence[Scale] = (),
-    ) -> "Answer":
+    ) -> Answer:
         """From one row of each of a model's outputs."""
         row = outputs["probabilities"]
         rated = dict(zip(scales, outputs["ratings"].tolist() if scales else [], strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,6 @@ from webser.engine.sound.conditioning import require_length
 from webser.engine.sound.inputs import Sound, as_samples
 from webser.engine.sound.segments import speech_segments
 from webser.engine.sound.speech import holds_speech
-
-Heard = TypeVar("Heard")
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Classifier:
     def pipeline(self) -> Pipeline:
         return self.manifest.pipeline
 
-    def amended(self, **changes: Any) -> "Classifier":
+    def amended(self, **changes: Any) -> Classifier:
         """A copy with some fields of its manifest changed."""
         return replace(self, manifest=self.manifest.model_copy(update=changes))
 
@@ -123,7 +121,7 @@ class Classifier:
         return self.embeddings(Rows.of_clips(self.pipeline, [pieces]))[0] if pieces else None
 
 
-def hear_clip(
+def hear_clip[Heard](
     hear: Callable[..., Heard | None], sound: Sound
 ) -> tuple[Heard | None, dict[str, Any]]:
     """`predict_file` or `embed` for one of several files, with its `note` and its `error`."""

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -17,13 +17,14 @@ from webser.engine.parallel import core_count, in_worker_thread
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
+from onnxruntime import InferenceSession
 
-Session: TypeAlias = onnxruntime.InferenceSession
+__all__ = ["TRACE_BYTES", "InferenceSession", "Network", "open_session", "trace"]
 
 TRACE_BYTES = 2**29
 
 
-def open_session(graph: bytes | Path, *, threads: int = 1) -> Session:
+def open_session(graph: bytes | Path, *, threads: int = 1) -> InferenceSession:
     """Load a graph for the CPU. A session may be run from several threads at once."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -32,7 +33,7 @@ def open_session(graph: bytes | Path, *, threads: int = 1) -> Session:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Every input has another length, so a planned memory layout would never be used twice.
     options.enable_mem_pattern = False
-    return Session(graph, options, providers=["CPUExecutionProvider"])
+    return InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @cache
@@ -57,7 +58,7 @@ def trace(graph: bytes, values: NDArray[Any], *, seconds: float) -> list[dict[st
     options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     with tempfile.TemporaryDirectory() as scratch:
         options.enable_profiling, options.profile_file_prefix = True, f"{scratch}/trace"
-        session = Session(graph, options, providers=["CPUExecutionProvider"])
+        session = InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         timer = threading.Timer(seconds, setattr, (run, "terminate", True))
         timer.start()
         try:
@@ -73,7 +74,7 @@ class Network:
 
     def __init__(self, graph: bytes | Path) -> None:
         self._graph = graph
-        self._sessions: dict[int, Session] = {}
+        self._sessions: dict[int, InferenceSession] = {}
         self._opening = threading.Lock()
 
     def __call__(self, values: NDArray[Any]) -> list[Floats]:

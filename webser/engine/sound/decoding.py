@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -17,7 +17,7 @@ from webser.engine.errors import AudioError
 from webser.engine.limits import max_recording_hours
 from webser.engine.sound.tracks import BLOCK_FRAMES, RATES, Track
 
-Source: TypeAlias = str | Path | IO[bytes]
+type Source = str | Path | IO[bytes]
 
 # FFmpeg also reads playlists and scripts that name other files and addresses. Only containers
 # that hold their own sound are allowed, and no protocol with which to open anything else.
@@ -70,17 +70,19 @@ class AudioFile:
         self._file, self._stack = file, stack
         container = self._open()
         self._unused = [container]
-        tracks = dict(enumerate(container.streams.audio))
+        tracks = {
+            number: track.codec_context for number, track in enumerate(container.streams.audio)
+        }
         if not tracks:
             raise AudioError("This file has no sound track. Choose a file with sound.")
         readable = {
             number: track
             for number, track in tracks.items()
-            if track.codec_context is not None and track.codec_context.channels and track.codec_context.rate in RATES
+            if track is not None and track.channels and track.rate in RATES
         }
         if not readable:
             raise AudioError(_why_unreadable(file))
-        self.tracks: dict[int, int] = {n: track.codec_context.channels for n, track in readable.items()}
+        self.tracks: dict[int, int] = {n: track.channels for n, track in readable.items()}
         """The channels of each track that can be read, by its number from 0."""
         self.channels = sum(self.tracks.values())
         if len(self.tracks) > _MAX_TRACKS or self.channels > _MAX_CHANNELS:
@@ -88,7 +90,7 @@ class AudioFile:
                 f"This file has over {_MAX_TRACKS} tracks or {_MAX_CHANNELS} channels. "
                 "Export those with speech."
             )
-        self.rate: int = max(track.codec_context.rate for track in readable.values())
+        self.rate: int = max(track.rate for track in readable.values())
         self.seconds = container.duration / av.time_base if container.duration else None
         """What the header claims. A browser's WebM claims nothing."""
         require_short_enough(self.seconds or 0)
@@ -100,9 +102,7 @@ class AudioFile:
     def _open(self) -> InputContainer:
         cursor: Any = _Cursor(self._file)
         try:
-            container: InputContainer = av.open(
-                cursor, "r", container_options=_GUARDS
-            )
+            container: InputContainer = av.open(cursor, "r", container_options=_GUARDS)
         except (av.FFmpegError, OSError) as error:
             raise AudioError(_why_unreadable(self._file)) from error
         self._stack.callback(container.close)

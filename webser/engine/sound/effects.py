@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import cast
 
 import av
+import av.filter
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike

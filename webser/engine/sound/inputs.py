@@ -2,7 +2,7 @@
 
 import io
 from os import PathLike, fsdecode
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from webser.engine.errors import AudioError
 from webser.engine.sound.audio import SPEECH_RATE, OnNote, Source, read_audio
 from webser.engine.sound.pcm import to_float_wav
 
-Sound: TypeAlias = str | PathLike[str] | bytes | IO[bytes] | ArrayLike
+type Sound = str | PathLike[str] | bytes | IO[bytes] | ArrayLike
 """A path, a file's bytes, an open file, or samples: mono, or with channels along the shorter axis."""
 
 _MOST_CHANNELS = 64

@@ -103,7 +103,7 @@ class _Survey:
         return self.exceeds(channel, source, usual + _OWN_DB)
 
     def repeats(self, channel: int, source: int) -> bool:
-        return self.related(channel, source) and self.own(channel, source).sum() < _OWN_FRAMES
+        return self.related(channel, source) and int(self.own(channel, source).sum()) < _OWN_FRAMES
 
 
 def find_lanes(blocks: Iterator[Floats], channels: int) -> list[Lane]:

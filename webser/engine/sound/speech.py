@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from webser.engine.arrays import Floats
-from webser.engine.runtime.sessions import Session, open_session
+from webser.engine.runtime.sessions import InferenceSession, open_session
 
 DETECTOR = Path(__file__).parents[1] / "assets" / "silero_vad.onnx"
 """Silero's weights, in a graph that `tests/silero.py` has rearranged for speed."""
@@ -30,7 +30,7 @@ HINT_ABOVE, HINT_FRAMES = 0.35, 94
 
 
 @cache
-def _session() -> Session:
+def _session() -> InferenceSession:
     return open_session(DETECTOR)
 
 

@@ -74,7 +74,7 @@ class Track:
                         self._lose(sum(bad))
                     bad = []
                 yield from frames
-        except (av.FFmpegError, IndexError):
+        except av.FFmpegError, IndexError:
             self._is_cut_short = True
         unheard = (self._claimed or 0) - self._seconds if self._is_unbroken else 0
         self._is_cut_short |= len(bad) > _PADDING_PACKETS or unheard > _JITTER_SECONDS

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import librosa
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from webser.engine.arrays import Floats
@@ -66,7 +67,7 @@ def measure(samples: Floats) -> Voice:
     )
 
 
-def _pitch(samples: Floats, loud: Floats) -> Floats:
+def _pitch(samples: Floats, loud: NDArray[np.bool_]) -> Floats:
     """The pitch of each voiced step. YIN gives one for every step, voiced or not."""
     hertz = librosa.yin(
         samples,
@@ -86,7 +87,7 @@ def _pitch(samples: Floats, loud: Floats) -> Floats:
         np.take_along_axis(framed, at, 1) for at in (first, first + periods[:, None].astype(int))
     )
     likeness = (now * later).sum(1) / np.sqrt((now**2).sum(1) * (later**2).sum(1) + 1e-20)
-    return np.asarray(hertz[loud & (likeness > _VOICED_ABOVE)])
+    return np.asarray(hertz[loud & (likeness > _VOICED_ABOVE)], np.float32)
 
 
 def _pitch_fields(low: float, median: float, high: float) -> dict[str, float]:

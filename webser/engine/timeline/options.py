@@ -1,14 +1,14 @@
 """Checking how a recording is asked to be analysed, before any work is queued."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from webser.engine.errors import AudioError
 from webser.engine.timeline.stream import check_frame
 from webser.engine.timeline.turns import Turn
 
 MAX_SPEAKERS = 20
-SpeakerCount: TypeAlias = int | Literal["auto"]
+type SpeakerCount = int | Literal["auto"]
 
 
 def speaker_count(text: str | int) -> SpeakerCount:

@@ -36,7 +36,7 @@ class Run:
     energies: Floats
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterance], probabilities: Sequence[float]) -> "Run":
+    def of(cls, utterances: Sequence[Utterance], probabilities: Sequence[float]) -> Run:
         """From utterances that touch, and the probability of speech in every frame of their lane."""
         first = utterances[0].first // FRAME
         frames = np.concatenate([utterance.samples for utterance in utterances]).reshape(-1, FRAME)

@@ -49,7 +49,7 @@ class Encoded:
     """One for each of the encoder's frames. Their sum is as long as they last, in seconds."""
 
     @classmethod
-    def of(cls, utterance: Utterance) -> "Encoded":
+    def of(cls, utterance: Utterance) -> Encoded:
         rows = Rows.of_clips(PIPELINE, [[utterance.samples]])
         (vectors,) = _projection()(rows.features[0].astype(np.float32))
         scale = STEP / SPEECH_RATE / max(float(np.linalg.norm(vectors.mean(0))), 1e-9)
