@@ -1,8 +1,11 @@
 """Made-up talks in which real voices take turns, and scoring who was said to speak when."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from tests import needs
 from webser.engine.sound.audio import SPEECH_RATE, read_audio
 from webser.engine.sound.effects import speech_part
 from webser.engine.timeline.turns import Turn
@@ -51,3 +54,15 @@ def errors(truth, analysis):
     return STEP_SECONDS * np.array(
         [spoken.sum(), spoken.sum() - both, said.sum() - both, both - right]
     )
+
+
+def by_speaker(paths, speaker_of):
+    speakers = defaultdict(list)
+    for path in sorted(paths):
+        speakers[speaker_of(path)].append(path)
+    return speakers
+
+
+def actors():
+    """RAVDESS's files by speaker, in all of its emotions."""
+    return by_speaker(needs.data("corpora/ravdess").glob("*/*.flac"), lambda p: p.parent.name)

@@ -67,7 +67,7 @@ class Job(TeamOwned):
     def __str__(self) -> str:
         return self.title
 
-    def subject(self, model: type[Row]) -> Row:
+    def subject[Row: TeamOwned](self, model: type[Row]) -> Row:
         """The row of that kind which the payload names. A job finds none outside its own team."""
         pk = self.payload[model._meta.model_name]
         return model._default_manager.get(team=self.team_id, pk=pk)

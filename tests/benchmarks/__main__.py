@@ -19,6 +19,7 @@ NAMES = (
     "microphone",
     "personal",
     "starter",
+    "speakers",
     "toolkit",
 )
 

@@ -115,7 +115,9 @@ class Labeller:
             meant[spellings.setdefault(name.casefold(), name)] += count
         return meant
 
-    def _values(self, entry: Entry, field: str, read: Callable[[str, str], Value]) -> list[Value]:
+    def _values[Value](
+        self, entry: Entry, field: str, read: Callable[[str, str], Value]
+    ) -> list[Value]:
         """One from each rater."""
         by_rater: dict[tuple[str, str], Value] = {}
         for column in self._fields.members(field) if field else ():

@@ -1,13 +1,15 @@
 """Timelines of whole files, hours long: who spoke when, and how."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from webser.engine.arrays import Floats
 from webser.engine.model.classifier import Classifier
 from webser.engine.parallel import spread
-from webser.engine.progress import Progress, silent
+from webser.engine.progress import Progress, silent, within
 from webser.engine.sound.audio import SPEECH_RATE
 from webser.engine.sound.conditioning import MIN_SECONDS, require_length
 from webser.engine.sound.decoding import open_file
@@ -15,9 +17,11 @@ from webser.engine.sound.inputs import Sound, as_source
 from webser.engine.sound.voice import measure
 from webser.engine.timeline.listening import Keep, Listening
 from webser.engine.timeline.options import SpeakerCount, check_options
+from webser.engine.timeline.speakers import of_one_speaker_each, with_speakers
 from webser.engine.timeline.stream import Segment, Utterance
 from webser.engine.timeline.summary import Analysis
 from webser.engine.timeline.turns import GivenTurns, Run, Turn, touching
+from webser.engine.timeline.voices import ENCODER, Encoded
 
 
 def analyze(
@@ -48,7 +52,16 @@ def analyze(
         utterances = listening.utterances(keep)
         if given := GivenTurns(turns) if turns else None:
             utterances = _by_turns(listening, utterances, given)
-        segments = list(spread(lambda u: _measured(u.classify(classifier), u, voice), utterances))
+        if turns or frame_seconds or speakers == 1:
+            segments = list(
+                spread(lambda u: _measured(u.classify(classifier), u, voice), utterances)
+            )
+        else:
+            ENCODER.prepare(within(progress, 0, 0))
+            parts = of_one_speaker_each(listening, utterances, speakers)
+            segments = with_speakers(
+                list(spread(partial(_heard, classifier, voice), parts)), speakers
+            )
     seconds = listening.seconds
     require_length(np.empty(round(min(seconds, MIN_SECONDS) * SPEECH_RATE), "f4"), SPEECH_RATE)
     notes = file.notes + (given.notes(seconds) if given else [])
@@ -60,6 +73,14 @@ def _measured(segment: Segment, utterance: Utterance, voice: bool) -> Segment:
     if not voice or utterance.silent:
         return segment
     return segment.model_copy(update={"voice": measure(utterance.samples)})
+
+
+def _heard(
+    classifier: Classifier, voice: bool, part: Encoded | Utterance
+) -> tuple[Segment, Floats]:
+    """A segment, and the vector of its voice."""
+    encoded = part if isinstance(part, Encoded) else Encoded.of(part)
+    return _measured(encoded.classify(classifier), encoded.utterance, voice), encoded.vectors.sum(0)
 
 
 def _by_turns(
