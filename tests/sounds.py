@@ -83,8 +83,10 @@ def encode(path, channels, codec, rate=RATE, *, container=None, video=False, opt
     layout = "stereo" if len(channels) == 2 else "mono"
     planes = np.stack([resample(channel, RATE, rate) for channel in channels])
     with av.open(str(path), "w", container, container_options=options) as file:
-        sound = file.add_stream(codec, rate, layout=layout)
-        sound.bit_rate = 128_000
+        # With its bit reservoir, FFmpeg's MP3 encoder overruns its own buffer at 44.1 kHz.
+        own = {"reservoir": "0"} if codec == "libmp3lame" else {}
+        sound = file.add_stream(codec, rate, own, layout=layout)
+        sound.codec_context.bit_rate = 128_000
         if video:
             picture = file.add_stream("mpeg4", 1, width=64, height=64)
             black = av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8), "rgb24")

@@ -162,6 +162,8 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 class BoundedSocket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
     """Stops reading while the application has messages to get through, which slows the sender."""
 
+    # After this the connection is reset, and a busy client would never read why it was closed.
+    closeHandshakeTimeout = 20  # noqa: N815
     _is_paused = False
 
     def onMessage(self, payload: bytes, isBinary: bool) -> None:  # noqa: N802, N803

@@ -86,11 +86,18 @@ REDIS_URL = env("REDIS_URL", "")
 
 if mail_url := env("WEBSER_SMTP_URL"):
     _mail = urlsplit(mail_url)
-    EMAIL_USE_SSL = _mail.scheme == "smtps"
-    EMAIL_HOST, EMAIL_PORT = _mail.hostname, _mail.port or (465 if EMAIL_USE_SSL else 587)
-    EMAIL_HOST_USER = unquote(_mail.username or "")
-    EMAIL_HOST_PASSWORD = unquote(_mail.password or "")
-    EMAIL_USE_TLS = bool(EMAIL_HOST_USER) and not EMAIL_USE_SSL
+    _is_ssl = _mail.scheme == "smtps"
+    _smtp = {
+        "host": _mail.hostname,
+        "port": _mail.port or (465 if _is_ssl else 587),
+        "username": unquote(_mail.username or ""),
+        "password": unquote(_mail.password or ""),
+        "use_ssl": _is_ssl,
+        "use_tls": bool(_mail.username) and not _is_ssl,
+    }
+    MAILERS = {
+        "default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": _smtp}
+    }
     DEFAULT_FROM_EMAIL = env("WEBSER_MAIL_FROM", f"webser@{_public.hostname}")
 # Without a fixed address, a forged Host header could steer the link in a reset mail.
 SENDS_MAIL = bool(mail_url and PUBLIC_URL)

@@ -13,7 +13,7 @@ def _run(statement: str) -> None:
     if connection.vendor == "sqlite":
         path = connection.settings_dict["NAME"]
         with (
-            closing(sqlite3.connect(path, _WAIT_SECONDS)) as own,
+            closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as own,
             suppress(sqlite3.OperationalError),
         ):
             own.execute(statement)

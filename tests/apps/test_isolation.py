@@ -50,7 +50,7 @@ def test_an_invitation_ends_with_its_makers_ownership(team, owner, person, fate)
     link = made.context["invitation_link"]
     if "upgrade" in fate:
         Invitation.objects.update(maker=None)
-    assert leaver.get(link).status_code == 200
+    assert Client().get(link).status_code == 200
     if "removed" in fate:
         owner.post(at(team, f"team/members/{leaver.membership.pk}/"), {"remove": ""})
     else:

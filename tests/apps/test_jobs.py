@@ -114,7 +114,7 @@ def test_a_corpus_deleted_mid_run_fails_the_run(team, corpus, monkeypatch):
         "progress",
         lambda _, stage, __: "Final model: Fitting" in stage and delete_corpus(corpus),
     )
-    assert "no corpus “toy”" in finish(run.job, "failed").error
+    assert "“toy” was deleted" in finish(run.job, "failed").error
     assert not team.model_set.exists()
 
 

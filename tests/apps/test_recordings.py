@@ -95,7 +95,9 @@ def test_teaching_a_voice_and_deleting_the_takes(owner, team, starter):
         assert say(read_audio(root / entry.file), entry.emotion, n % 2).status_code == 200
     owner.post(at(team, "voice/"))
     assert team.model_set.filter(pk=finish().result["model"]).exists()
-    assert "On 12 takes that it was not fitted to" in owner.get(at(team, "voice/")).text
+    assert "On 12 takes that it was not fitted to" in " ".join(
+        owner.get(at(team, "voice/")).text.split()
+    )
     owner.post(at(team, "voice/delete/"))
     assert not VoiceTake.objects.exists()
     assert not list(team.folder.rglob("take.wav"))

@@ -125,7 +125,7 @@ def test_copies_on_both_sides_of_a_runs_folds_are_seen(acted_clips, tmp_path):
         )
         for n, clip in enumerate(acted_clips[::4])
     ]
-    (scores,) = run(acted_clips + copies, tmp_path / "work", keep_model=False).scores
+    (scores,) = run(acted_clips + copies, tmp_path / "work", folds=0, keep_model=False).scores
     assert scores["protocol"] == "seen"
     assert "30 of these clips sound like copies" in scores["notes"][0]
 

@@ -73,10 +73,12 @@ def test_a_job_that_the_kernel_kills_every_time(site):
 def test_a_loss_gone_nan_and_a_corpus_deleted_mid_run(site):
     endless = QUICK | {"recipe": "cnn2d", "settings": {"epochs": 10_000, "augment": False}}
     job = site.api("runs", endless)["job"]
-    wait_for(lambda: len(list(site.home.glob("teams/*/features/*/*/*.npy"))) == 24)
+    site.job_when(job, lambda job: job["stage"].startswith("Fold 1"))
     site.api(f"jobs/{job['id']}/cancel", b"")
     site.ended(job)
     for cached in site.home.glob("teams/*/features/*/*/*.npy"):
+        if "soundprints" in cached.parts:
+            continue
         cache.store(cached, [(1, np.full((128, 128, 3), np.nan, np.float32))])
     assert "diverged" in failure(site, site.api("runs", endless)["job"])
 

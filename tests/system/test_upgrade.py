@@ -7,6 +7,7 @@ import tarfile
 
 import psycopg
 import pytest
+import requests
 
 from tests import format_1
 from webser.backup.archive import restore_backup
@@ -99,7 +100,6 @@ def addresses():
             yield f"/shared/{fields['token']}/"
     for team in (1, 2):
         yield from (f"/t/{team}/", *(f"/t/{team}/{name}/" for name in LISTS))
-    yield f"/join/{format_1.LOGINS['invitation']}/"
 
 
 def assert_pages_open(site):
@@ -107,6 +107,9 @@ def assert_pages_open(site):
         for address in addresses():
             response = browser.get(site.url + address, allow_redirects=False)
             assert response.status_code == 200, address
+    assert (
+        "You are invited" in requests.get(f"{site.url}/join/{format_1.LOGINS['invitation']}/").text
+    )
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

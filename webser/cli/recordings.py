@@ -110,7 +110,8 @@ def analyze(
 
     files, options["speakers"] = find_sounds(paths), speaker_count(options["speakers"])
     turns = read_turns(turns_file.name, turns_file.read_bytes()) if turns_file else None
-    check_options(turns=[turn for _, turn in turns.entries] if turns else [], **options)
+    cutting = {name: options[name] for name in ("channels", "speakers", "frame_seconds")}
+    check_options(turns=[turn for _, turn in turns.entries] if turns else [], **cutting)
     is_only = len(files) == 1
 
     def work(file: str, progress: Progress) -> Analysis | str:

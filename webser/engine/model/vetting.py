@@ -16,7 +16,7 @@ _OPERATIONS = frozenset(
     "DynamicQuantizeMatMul Equal Flatten Gather Gelu Gemm Identity LayerNormalization LeakyRelu "
     "MatMul Max MaxPool Min Mul MultiHeadAttention Neg Pad Reciprocal ReduceMean ReduceSum "
     "ReduceSumSquare Relu Reshape Shape Sigmoid Slice Softmax Sqrt Squeeze Sub Tanh TopK "
-    "Transpose TreeEnsembleClassifier Unsqueeze".split()
+    "Transpose TreeEnsembleClassifier Unsqueeze Where".split()
 )
 # For one answer. All of VGG-16, on the largest picture, takes 42.
 _MAX_GFLOP = 60

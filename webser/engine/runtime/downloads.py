@@ -15,12 +15,12 @@ import numpy as np
 import safetensors.numpy
 from huggingface_hub import (
     cached_assets_path,
+    constants,
     get_session,
     hf_hub_download,
     hf_hub_url,
     try_to_load_from_cache,
 )
-from huggingface_hub.constants import HF_HUB_DOWNLOAD_TIMEOUT
 from huggingface_hub.utils import build_hf_headers, httpx  # type: ignore[attr-defined]
 from tqdm import tqdm
 
@@ -35,6 +35,9 @@ Tensors = Callable[[str], Floats]
 
 _FILE = "model.safetensors"
 _HEADER_BYTES = 2**17
+
+# Mirrors advise a timeout of years here, on which httpcore2 2.19 overflows.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 
 def fetch(weights: Weights, parts: Sequence[str] = (), progress: Progress = silent) -> Tensors:
@@ -111,7 +114,11 @@ def _read_range(weights: Weights, span: range, received: Callable[[int], None]) 
     headers = build_hf_headers() | {"Range": f"bytes={span.start}-{span.stop - 1}"}
     data = bytearray()
     with get_session().stream(
-        "GET", url, headers=headers, follow_redirects=True, timeout=HF_HUB_DOWNLOAD_TIMEOUT
+        "GET",
+        url,
+        headers=headers,
+        follow_redirects=True,
+        timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
     ) as response:
         if response.raise_for_status().status_code != HTTPStatus.PARTIAL_CONTENT:
             raise ModelError(f"The server does not send parts of a file. {_by_hand(weights)}")
