@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests import talks
 from webser.engine.errors import AudioError
-from webser.engine.timeline.grouping import group
+from webser.engine.timeline.grouping import group, unit
 from webser.engine.timeline.recording import analyze
 from webser.engine.timeline.turns import Turn
 
@@ -70,5 +70,5 @@ def test_distinct_voices_are_grouped_whatever_their_order(count, seed):
     rng = np.random.default_rng(seed)
     truth = rng.permutation(np.arange(6 * count) % count)
     vectors = np.eye(64)[truth] + rng.normal(scale=0.05, size=(len(truth), 64))
-    found = group(vectors, rng.uniform(1, 4, len(truth)), least=1, most=20)
+    found = group(unit(vectors), rng.uniform(1, 4, len(truth)), least=1, most=20)
     assert len(set(found)) == len(set(zip(found, truth, strict=True))) == count

@@ -6,14 +6,8 @@ python -m tests.voices CREMA_D EMO_DB COMMON_VOICE LIBRISPEECH...
 import sys
 from pathlib import Path
 
-import numpy as np
-
-from tests.voices import network
-from tests.voices.examples import examples, is_held_out, read_speakers
+from tests.voices.examples import examples, read_speakers
+from tests.voices.projection import graph
 from webser.engine.timeline.voices import PROJECTION
 
-speakers = read_speakers(*map(Path, sys.argv[1:]))
-owners, frames = examples({who: own for who, own in speakers.items() if not is_held_out(*who)})
-numbers = np.unique(list(map(str, owners)), return_inverse=True)[1]
-PROJECTION.write_bytes(network.graph(network.fit(frames, np.arange(len(frames)), numbers)))
-print(f"Fitted to {len(frames):,} excerpts of {numbers.max() + 1:,} voices.")
+PROJECTION.write_bytes(graph(*examples(read_speakers(*map(Path, sys.argv[1:])))))

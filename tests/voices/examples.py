@@ -1,9 +1,9 @@
-"""What the voice projection is fitted to: frames of the encoder, each set with its speaker."""
+"""What the voice projection is fitted to: the encoder's mean frame for excerpts of many voices."""
 
 import csv
-import zlib
 
 import numpy as np
+from scipy.stats import zscore
 
 from tests.talks import by_speaker
 from webser.engine.parallel import thread_map
@@ -40,11 +40,6 @@ def read_speakers(crema, emodb, common_voice, *librispeech):
     return {(c, name): paths for c, speakers in corpora.items() for name, paths in speakers.items()}
 
 
-def is_held_out(corpus, name):
-    """The voices on which settings are chosen. EMO-DB stands for a corpus that is wholly new."""
-    return corpus == "emodb" or zlib.crc32(name.encode()) % 6 == 0
-
-
 def _jobs(speakers):
     rng = np.random.default_rng(0)
     for (corpus, name), paths in speakers.items():
@@ -62,7 +57,7 @@ def _jobs(speakers):
                 yield corpus, name, semitones, path, rng.integers(2**32)
 
 
-def _frames(job):
+def _mean_frame(job):
     *_, semitones, path, seed = job
     rng = np.random.default_rng(seed)
     samples = CONDITIONING(read_audio(path), SPEECH_RATE)
@@ -77,14 +72,12 @@ def _frames(job):
     # Two voices in one segment are levelled together, so either may be too faint or too loud.
     gain = np.float32(10 ** (rng.uniform(-10, 4) / 20) if rng.random() < 0.4 else 1)
     frames = ENCODER(CONDITIONING(samples, SPEECH_RATE) * gain, SPEECH_RATE)
-    return frames[np.linspace(0, len(frames) - 1, FRAMES).round().astype(int)]
+    frames = frames[np.linspace(0, len(frames) - 1, FRAMES).round().astype(int)]
+    return zscore(frames.astype(np.float32), 1).mean(0)
 
 
 def examples(speakers):
-    """The corpus, name and shift of each example, and frames in the shape (examples, 32, 768)."""
+    """The corpus, name and shift of each example, and its mean frame."""
     ENCODER.prepare()
     jobs = list(_jobs(speakers))
-    frames = np.fromiter(
-        thread_map(_frames, jobs), np.dtype((np.float16, (FRAMES, 768))), len(jobs)
-    )
-    return [job[:3] for job in jobs], frames
+    return [job[:3] for job in jobs], np.stack(list(thread_map(_mean_frame, jobs)))

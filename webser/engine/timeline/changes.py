@@ -19,7 +19,7 @@ _DIP, _APART, _AROUND = 4, 5, 20
 _LEAST_TURN = 15
 _PAUSE_DB = 22
 # What a change must gain, in seconds of speech times their greater likeness to the other voice.
-COST_AT_PAUSE, COST_ELSEWHERE = 0.12, 0.4
+_COST_AT_PAUSE, _COST_ELSEWHERE = 0.06, 0.25
 
 
 class Stretch:
@@ -47,7 +47,7 @@ class Stretch:
 
     def cut(self, voices: Floats) -> Iterator[Encoded | Utterance]:
         """Its segments, each of one of these voices. Those that are new have yet to be encoded."""
-        costs = np.where(self._is_pause, COST_AT_PAUSE, COST_ELSEWHERE)
+        costs = np.where(self._is_pause, _COST_AT_PAUSE, _COST_ELSEWHERE)
         path = _best_path(self._parts @ voices.T, costs)
         changes = [0]
         for at in 1 + np.flatnonzero(np.diff(path)):
@@ -92,6 +92,7 @@ def cut_at_changes(
 ) -> Iterator[Encoded | Utterance]:
     """The segments of one lane's stretches, among which there are `least` to `most` voices."""
     vectors, seconds = map(np.concatenate, zip(*(s.phrases() for s in stretches), strict=True))
-    voices = centres(unit(vectors), seconds, group(vectors, seconds, least=least, most=most))
+    groups = group(unit(vectors), seconds, least=least, most=most)
+    voices = unit(centres(unit(vectors), seconds, groups))
     for stretch in stretches:
         yield from stretch.cut(voices)

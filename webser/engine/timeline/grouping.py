@@ -4,13 +4,15 @@ import numpy as np
 
 from webser.engine.arrays import Floats, Ints
 
-ALIKE_ABOVE = 0.3
-"""Two groups whose members are more alike than this, on average, are one speaker."""
-NOISY_SECONDS = 0.7
-"""The length of speech whose vector is half voice and half chance."""
-LEAST_SECONDS = 2.5
+_APART = 0.1
+"""The least squared distance between two speakers' means. One speaker's moods lie closer."""
+_SCATTER = 0.5
+"""What chance adds to that for each of two lone vectors, and less for larger groups."""
+_NOISY_SECONDS = 0.7
+"""The length of speech whose vector scatters twice as much as that of long speech."""
+_LEAST_SECONDS = 2.5
 """A voice that is heard for less is not taken for a speaker, unless the number was given."""
-LEAST_SHARE = 0.02
+_LEAST_SHARE = 0.02
 
 _MOST_COMPARED = 1_000
 _ROUNDS = 10
@@ -20,33 +22,38 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
 
 
-def centres(vectors: Floats, seconds: Floats, groups: Ints) -> Floats:
-    """The direction of each group that has members."""
-    members = groups == np.unique(groups)[:, None]
-    return unit((members * seconds) @ unit(vectors))
+def centres(vectors: Floats, weights: Floats, groups: Ints) -> Floats:
+    """The mean of each group that has members."""
+    members = (groups == np.unique(groups)[:, None]) * weights
+    return np.asarray(members @ vectors / members.sum(1, keepdims=True).clip(1e-9))
+
+
+def _squared_distances(these: Floats, those: Floats) -> Floats:
+    lengths = np.square(these).sum(1)[:, None] + np.square(those).sum(1)
+    return np.asarray(lengths - 2 * these @ those.T)
 
 
 def group(vectors: Floats, seconds: Floats, *, least: int, most: int) -> Ints:
-    """A speaker's number for each vector. There are fewer than `least` only if the vectors are."""
-    vectors, seconds = unit(vectors), seconds.clip(0.1)
-    best = np.zeros(len(vectors), int)
+    """A speaker's number for each `unit` vector. There are fewer than `least` only if the vectors are."""
+    weights = 1 / (1 + _NOISY_SECONDS / seconds.clip(0.1))
+    best, misses = np.zeros(len(vectors), int), 0
     compared = np.linspace(0, len(vectors) - 1, min(len(vectors), _MOST_COMPARED)).astype(int)
-    partitions = _partitions(vectors[compared], seconds[compared], most)
-    misses = 0
-    for count, start in enumerate(partitions[1:], 2):
-        groups = _settled(vectors, seconds, centres(vectors[compared], seconds[compared], start))
-        if count <= least or _are_speakers(vectors, seconds, groups):
+    sample = vectors[compared], weights[compared]
+    for count, start in enumerate(_partitions(*sample, most)[1:], 2):
+        groups = _settled(vectors, weights, centres(*sample, start))
+        if count <= least or (
+            _speak_enough(seconds, groups) and _lie_apart(vectors, weights, groups)
+        ):
             best, misses = groups, 0
         elif (misses := misses + 1) == 3:
             break
     return best
 
 
-def _partitions(vectors: Floats, seconds: Floats, most: int) -> list[Ints]:
-    """Into 1, 2 and up to `most` groups, by Ward's method, in which a vector counts by its length."""
-    weights, groups = seconds.astype(float), np.arange(len(vectors))
-    means = vectors.astype(float)
-    costs = (2 - 2 * means @ means.T) / (1 / weights + 1 / weights[:, None])
+def _partitions(vectors: Floats, weights: Floats, most: int) -> list[Ints]:
+    """Into 1, 2 and up to `most` groups, by Ward's method with weights."""
+    sizes, groups = weights.astype(float), np.arange(len(vectors))
+    costs = _squared_distances(vectors, vectors) / (1 / sizes + 1 / sizes[:, None])
     np.fill_diagonal(costs, np.inf)
     found = []
     for count in range(len(vectors), 0, -1):
@@ -54,27 +61,30 @@ def _partitions(vectors: Floats, seconds: Floats, most: int) -> list[Ints]:
             found.append(groups)
         if count > 1:
             a, b = divmod(int(costs.argmin()), len(costs))
-            joined = (weights[a] + weights) * costs[a] + (weights[b] + weights) * costs[b]
-            joined = (joined - weights * costs[a, b]) / (weights[a] + weights[b] + weights)
+            joined = (sizes[a] + sizes) * costs[a] + (sizes[b] + sizes) * costs[b]
+            joined = (joined - sizes * costs[a, b]) / (sizes[a] + sizes[b] + sizes)
             costs[a], costs[:, a], costs[b], costs[:, b] = joined, joined, np.inf, np.inf
-            weights[a] += weights[b]
+            sizes[a] += sizes[b]
             groups = np.where(groups == b, a, groups)
     return found[::-1]
 
 
-def _settled(vectors: Floats, seconds: Floats, voices: Floats) -> Ints:
+def _settled(vectors: Floats, weights: Floats, voices: Floats) -> Ints:
     """K-means, from these voices."""
     for _ in range(_ROUNDS):
-        groups: Ints = (vectors @ voices.T).argmax(1)
-        voices = centres(vectors, seconds, groups)
+        nearest = _squared_distances(vectors, voices).argmin(1)
+        groups: Ints = np.unique(nearest, return_inverse=True)[1]
+        voices = centres(vectors, weights, groups)
     return groups
 
 
-def _are_speakers(vectors: Floats, seconds: Floats, groups: Ints) -> bool:
-    weights = (groups == np.unique(groups)[:, None]) * seconds
-    spoken = weights.sum(1)
-    # Short speech is less like any other, whoever spoke it.
-    means = (weights @ vectors) / (weights @ np.sqrt(seconds / (seconds + NOISY_SECONDS)))[:, None]
-    likeness = np.triu(means @ means.T, 1)
-    enough = spoken.min() >= max(LEAST_SECONDS, LEAST_SHARE * spoken.sum())
-    return bool(enough and likeness.max() < ALIKE_ABOVE)
+def _speak_enough(seconds: Floats, groups: Ints) -> bool:
+    return bool(
+        np.bincount(groups, seconds).min() >= max(_LEAST_SECONDS, _LEAST_SHARE * seconds.sum())
+    )
+
+
+def _lie_apart(vectors: Floats, weights: Floats, groups: Ints) -> bool:
+    means, sizes = centres(vectors, weights, groups), np.bincount(groups, weights)
+    needed = _APART + _SCATTER * (1 / sizes + 1 / sizes[:, None])
+    return bool(np.all((_squared_distances(means, means) > needed)[np.triu_indices(len(means), 1)]))

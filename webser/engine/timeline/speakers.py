@@ -68,9 +68,8 @@ def with_speakers(heard: Sequence[tuple[Segment, Floats]], count: SpeakerCount) 
     lanes = np.unique([segment.channel for segment in segments], return_inverse=True)[1]
     least, most = _bounds(count)
     seconds = np.linalg.norm(vectors, axis=1)
-    if lanes.any():
-        # No voice is like one on another lane.
-        vectors = np.hstack([unit(vectors), 2 * np.eye(lanes.max() + 1, dtype=np.float32)[lanes]])
+    # No voice is like one on another lane.
+    vectors = np.hstack([unit(vectors), 2 * np.eye(lanes.max() + 1, dtype=np.float32)[lanes]])
     voices = group(vectors, seconds, least=least, most=most).tolist()
     names: dict[tuple[int, int], str] = {}
     met: Counter[int] = Counter()
