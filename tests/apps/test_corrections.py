@@ -124,7 +124,7 @@ def test_the_api_finds_changes_and_deletes_by_a_callers_reference(owner, team, s
         body = {"upload": upload(owner, {"a.flac": sound}), "reference": reference, "speakers": 2}
         assert call("post", "recordings", body).status_code == 200
         finish()
-    (found,) = owner.get("/api/recordings", {"reference": "order 7"}).json()
+    (found,) = owner.get("/api/recordings", {"reference": "order 7"}).json()["items"]
     path = f"recordings/{found['id']}"
     changes = {"name": "Monday", "speakers": {"Speaker 2": "Ann"}}
     assert call("patch", path, changes | {"segments": [{"number": 9}]}).status_code == 400

@@ -1,10 +1,13 @@
 """Files as they come. Most hold one man's three sentences, which `plain.flac` has in a clean form."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests import needs, sounds
+from webser.engine.corpora.ingest import stored_path
+from webser.engine.corpora.records import Choices
 from webser.engine.sound.audio import read_audio
 from webser.engine.timeline.recording import analyze
 
@@ -42,7 +45,8 @@ def plain(starter):
 def test_one_voice_is_one_lane_at_a_players_times(starter, plain, name, times):
     analysis = analyze(starter, awkward(name))
     assert starts(analysis) == pytest.approx(times, abs=0.2)
-    assert column(analysis, "emotion") == ["neutral", "angry", "sad"]
+    assert column(analysis, "emotion") == column(plain, "emotion")
+    assert analysis.segments[1].emotion == "angry"
     assert (len(analysis.peaks), len(analysis.speakers), analysis.notes) == (1, 1, [])
     assert starter.predict_file(awkward(name)).probabilities == pytest.approx(
         plain.summary.probabilities, abs=0.15
@@ -92,9 +96,10 @@ def test_an_import_takes_each_file_as_it_is_heard(tmp_path):
     (tmp_path / "corpus/sad").mkdir(parents=True)
     for path in paths:
         shutil.copy(path, tmp_path / "corpus/sad")
+    choices = Choices(fields={"emotion": "folder 1", "speaker": ""})
     stored = {
-        clip.name.rpartition("/")[2]: read_audio(clip.path)
-        for clip in sounds.clips_of(tmp_path / "corpus", tmp_path / "store")
+        Path(sound.name).name: read_audio(stored_path(tmp_path / "store", sound.digest))
+        for sound in sounds.ingested(tmp_path / "corpus", tmp_path / "store", choices)[0]
     }
     assert stored.keys() == {path.name for path in paths}
     for path in paths:

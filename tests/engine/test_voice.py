@@ -16,7 +16,7 @@ def vowel(hertz, seconds=1.0):
     return (0.1 * sum(np.sin(n * phase) / n for n in range(1, int(4_000 / hertz)))).astype("f")
 
 
-@given(hertz=st.floats(70, 600))
+@given(hertz=st.floats(75, 650))
 def test_pitch_is_within_two_percent(hertz):
     voice = measure(vowel(hertz))
     assert voice.pitch_hz == pytest.approx(hertz, rel=0.02)

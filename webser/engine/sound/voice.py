@@ -3,23 +3,19 @@
 import importlib.util
 from collections.abc import Sequence
 
-import librosa
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from webser.engine.arrays import Floats
 from webser.engine.records import Record
 from webser.engine.sound.audio import SPEECH_RATE
+from webser.engine.sound.pitch import HIGHEST_HZ, HOP, LOWEST_HZ, voiced_pitches
 from webser.engine.sound.spectrum import frames
 
 LEAST_PAUSE_SECONDS = 0.2
-PITCH_HZ = (60, 700)
 
-_HOP, _FRAME = 160, 640
-_STEP_SECONDS = _HOP / SPEECH_RATE
+_STEP_SECONDS = HOP / SPEECH_RATE
 _QUIET_DB = 25
-_VOICED_ABOVE = 0.6
 _LEAST_VOICED_STEPS = 5
 _PERCENTILES = (10, 50, 90)
 _PERIODS = (0, 0, 0.0001, 0.02, 1.3)
@@ -48,13 +44,13 @@ class Voice(Record):
 def measure(samples: Floats) -> Voice:
     """Of a few seconds of speech at 16 kHz, at the level at which it was recorded."""
     samples = samples - samples.mean()
-    power = frames(samples, length=2 * _HOP, hop=_HOP).var(1) + 1e-12
+    power = frames(samples, length=2 * HOP, hop=HOP).var(1) + 1e-12
     loud = power > power.max() * 10 ** (-_QUIET_DB / 10)
     steps = np.flatnonzero(loud)
     gaps = (np.diff(steps) - 1) * _STEP_SECONDS
     pauses = gaps[gaps >= LEAST_PAUSE_SECONDS]
     speech_seconds = (steps[-1] - steps[0] + 1) * _STEP_SECONDS - pauses.sum()
-    hertz = _pitch(samples, loud)
+    hertz = voiced_pitches(samples)
     has_pitch = len(hertz) >= _LEAST_VOICED_STEPS
     return Voice(
         **(_pitch_fields(*np.percentile(hertz, _PERCENTILES)) if has_pitch else {}),
@@ -65,29 +61,6 @@ def measure(samples: Floats) -> Voice:
         pauses=len(pauses),
         pause_seconds=pauses.sum(),
     )
-
-
-def _pitch(samples: Floats, loud: NDArray[np.bool_]) -> Floats:
-    """The pitch of each voiced step. YIN gives one for every step, voiced or not."""
-    hertz = librosa.yin(
-        samples,
-        fmin=PITCH_HZ[0],
-        fmax=PITCH_HZ[1],
-        sr=SPEECH_RATE,
-        frame_length=_FRAME,
-        hop_length=_HOP,
-        trough_threshold=0.25,
-        center=True,
-        pad_mode="constant",
-    )
-    # A step is voiced if it is like itself one period later.
-    framed, periods = frames(samples, length=_FRAME, hop=_HOP), np.rint(SPEECH_RATE / hertz)
-    first = (_FRAME // 4 - periods[:, None] // 2 + np.arange(_FRAME // 2)).astype(int)
-    now, later = (
-        np.take_along_axis(framed, at, 1) for at in (first, first + periods[:, None].astype(int))
-    )
-    likeness = (now * later).sum(1) / np.sqrt((now**2).sum(1) * (later**2).sum(1) + 1e-20)
-    return np.asarray(hertz[loud & (likeness > _VOICED_ABOVE)], np.float32)
 
 
 def _pitch_fields(low: float, median: float, high: float) -> dict[str, float]:
@@ -105,7 +78,7 @@ def _roughness(samples: Floats) -> dict[str, float]:
     import parselmouth
 
     call, sound = parselmouth.praat.call, parselmouth.Sound(samples.astype(float), SPEECH_RATE)
-    pulses = call(sound, "To PointProcess (periodic, cc)", *PITCH_HZ)
+    pulses = call(sound, "To PointProcess (periodic, cc)", LOWEST_HZ, HIGHEST_HZ)
     harmonicity = sound.to_harmonicity_ac(2 * _STEP_SECONDS, 75).values[0]
     voiced = harmonicity[harmonicity != _UNVOICED_DB]
     values = {

@@ -13,6 +13,7 @@ from webser.engine.timeline.grouping import centres, group, unit
 from webser.engine.timeline.stream import Utterance
 from webser.engine.timeline.turns import FRAME_SECONDS, Run
 from webser.engine.timeline.voices import Encoded
+from webser.engine.viterbi import best_path
 
 # In frames of 32 ms.
 _DIP, _APART, _AROUND = 4, 5, 20
@@ -48,7 +49,7 @@ class Stretch:
     def cut(self, voices: Floats) -> Iterator[Encoded | Utterance]:
         """Its segments, each of one of these voices. Those that are new have yet to be encoded."""
         costs = np.where(self._is_pause, _COST_AT_PAUSE, _COST_ELSEWHERE)
-        path = _best_path(self._parts @ voices.T, costs)
+        path = best_path(self._parts @ voices.T, costs[:, None, None] * (1 - np.eye(len(voices))))
         changes = [0]
         for at in 1 + np.flatnonzero(np.diff(path)):
             before, after = np.diff(self._spoken[[changes[-1], at, -1]])
@@ -74,17 +75,6 @@ def _dips(run: Run) -> tuple[Ints, Ints]:
     # The detector is slow to let go of speech.
     after = sliding_window_view(np.pad(run.probabilities, (0, _DIP - 1), "edge"), _DIP)
     return dips, (peaks - levels[dips] > _PAUSE_DB) | (after[dips].min(1) < QUIET_BELOW)
-
-
-def _best_path(scores: Floats, costs: Floats) -> Ints:
-    """Viterbi's choice of a column for each row, when each change has a cost."""
-    totals = [scores[0]]
-    for row, cost in zip(scores[1:], costs, strict=True):
-        totals.append(row + np.maximum(totals[-1], totals[-1].max() - cost))
-    path = [totals.pop().argmax()]
-    for total, cost in zip(totals[::-1], costs[::-1], strict=True):
-        path.append(path[-1] if total[path[-1]] >= total.max() - cost else total.argmax())
-    return np.array(path[::-1])
 
 
 def cut_at_changes(

@@ -4,10 +4,11 @@ import numpy as np
 
 from webser.engine.arrays import Floats, Ints
 
-_APART = 0.1
+_APART = 0.07
 """The least squared distance between two speakers' means. One speaker's moods lie closer."""
-_SCATTER = 0.5
-"""What chance adds to that for each of two lone vectors, and less for larger groups."""
+_SCATTER, _SEARCH = 0.25, 0.1
+"""What chance adds to that for each of two lone vectors, and less for larger groups. It grows with
+the logarithm of the number of vectors, among which odd ones are easier to find."""
 _NOISY_SECONDS = 0.7
 """The length of speech whose vector scatters twice as much as that of long speech."""
 _LEAST_SECONDS = 2.5
@@ -86,5 +87,6 @@ def _speak_enough(seconds: Floats, groups: Ints) -> bool:
 
 def _lie_apart(vectors: Floats, weights: Floats, groups: Ints) -> bool:
     means, sizes = centres(vectors, weights, groups), np.bincount(groups, weights)
-    needed = _APART + _SCATTER * (1 / sizes + 1 / sizes[:, None])
+    chance = _SCATTER + _SEARCH * np.log(len(vectors))
+    needed = _APART + chance * (1 / sizes + 1 / sizes[:, None])
     return bool(np.all((_squared_distances(means, means) > needed)[np.triu_indices(len(means), 1)]))
