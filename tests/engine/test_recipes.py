@@ -114,20 +114,18 @@ def test_tuned_layers_learn_and_are_served_as_keras_runs_them(toy_clips, tmp_pat
         "train_network",
         lambda *given: networks.append(train_network(*given)) or networks[-1],
     )
-    plan = quick_plan("whisper-tuned", epochs=3, batch_size=6, learning_rate=3e-3)
+    plan = quick_plan("whisper-tuned", epochs=3, batch_size=6, learning_rate=3e-3, kept_change=1)
     model = learnt(plan, toy_clips, tmp_path)
     network = networks[0][0]
     losses = network.history.history["loss"]
     assert losses[-1] < losses[0] / 2
 
     frames = model.pipeline(sounds.hum(seconds=2))[:36].astype("f")
-    in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))[
-        :, 768:
-    ]
+    in_keras = np.asarray(keras.Model(network.input, network.layers[-3].input)(frames[None]))
     served = model.embeddings(Rows(np.fromiter([frames], object), np.zeros(1, int), np.ones(1)))
     untuned = RECIPES["whisper"].front_end({})
     needs.weights(untuned)
-    before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)[768:]
+    before = untuned(model.pipeline.conditioning(sounds.hum(seconds=2), 16_000), 16_000)
     assert np.linalg.norm(served - in_keras) < 0.35 * np.linalg.norm(before - in_keras)
 
 

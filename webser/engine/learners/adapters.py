@@ -38,8 +38,8 @@ class _Adapted(keras.layers.Layer):  # type: ignore[misc]
             + self._bias
         )
 
-    def merged(self) -> Floats:
-        return np.asarray(self._matrix + (self._down.numpy() @ self._up.numpy()).T)
+    def merged(self, share: float) -> Floats:
+        return np.asarray(self._matrix + share * (self._down.numpy() @ self._up.numpy()).T)
 
 
 class _Normalised(keras.layers.Layer):  # type: ignore[misc]
@@ -81,6 +81,6 @@ def adapted_means(x: Any, tensors: Tensors, layers: range, kept: range) -> Any:
     return ops.concatenate(means, 1)
 
 
-def tuned_tensors(model: Any) -> dict[str, Floats]:
-    """The matrices of a trained model with their changes added, by their pretrained names."""
-    return {each.tensor: each.merged() for each in model.layers if isinstance(each, _Adapted)}
+def tuned_tensors(model: Any, share: float) -> dict[str, Floats]:
+    """The matrices of a trained model with a share of their changes added, by their pretrained names."""
+    return {each.tensor: each.merged(share) for each in model.layers if isinstance(each, _Adapted)}

@@ -32,6 +32,8 @@ _PLAIN_NEUTRAL = 0.92
 """The share of unheard plain speech that is to be called neutral."""
 _FAMILIAR = 0.9
 """The share of plain speech that lies near enough to count as familiar."""
+_PLAIN_VARIATION = 0.7
+"""How much of what the head ignores comes from the plain speech, and not the labelled clips."""
 _PLAIN_WEIGHT = 0.25
 """How much plain speech counts in setting confidence, beside the left-out corpora."""
 _MILDER = 0.6
@@ -83,12 +85,13 @@ def _evidence(given: FitInput, plain: Examples, rows: Ints, plain_rows: Ints) ->
     means = _class_means(train, rows, neutral, given.classes)
 
     def residuals() -> Iterator[Floats]:
-        """What is left once emotion is taken away: half from each source."""
-        for examples, used in ((train, rows), (plain, plain_rows)):
+        """What is left once emotion is taken away."""
+        sources = (train, rows, 1 - _PLAIN_VARIATION), (plain, plain_rows, _PLAIN_VARIATION)
+        for examples, used, part in sources:
             for own, share in zip(*_by_corpus(examples, used), strict=True):
                 for chunk in chunked(own):
                     yield (examples[chunk] - means[examples.labels[chunk]]) * (
-                        share / len(own) / 2
+                        part * share / len(own)
                     ) ** 0.5
 
     spread = np.sqrt(np.sum([np.square(z).sum(0) for z in residuals()], 0) + np.float32(1e-10))

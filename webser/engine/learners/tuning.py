@@ -22,10 +22,10 @@ from webser.engine.runtime.downloads import Tensors, fetch
 from webser.engine.runtime.sessions import Network
 from webser.engine.runtime.tensorflow_setup import keras
 
-_SUPERVISED = range(3, 6)
-"""The layers, counted from 0, whose means are taught to tell the emotions apart."""
-_READ = range(4, 6)
-"""Those that the head takes. Leaving out the first suits other corpora better."""
+_READ = range(3, 6)
+"""The layers, counted from 0, whose means are taught to tell the emotions apart, and feed the head."""
+_HEARD_ROWS = 8_000
+"""The most of the rows that were tuned on that the head learns from."""
 _SPARED_SPEAKERS = 8
 _SPARED_CORPUS_SHARE = 0.2
 _SMOOTHING = 0.1
@@ -62,7 +62,7 @@ def tune(given: FitInput, pretrained: Tensors, layers: range) -> dict[str, Float
     given = replace(given, train=crops(given.train, given.plain, given.seed))
 
     def build(x: Any) -> Any:
-        means = adapted_means(x, pretrained, layers, _SUPERVISED)
+        means = adapted_means(x, pretrained, layers, _READ)
         standard = keras.layers.BatchNormalization(momentum=0.9, scale=False, center=False)(means)
         return keras.layers.Dropout(0.2)(standard)
 
@@ -72,7 +72,7 @@ def tune(given: FitInput, pretrained: Tensors, layers: range) -> dict[str, Float
         lambda: keras.optimizers.AdamW(one_cycle(given), 0.01, global_clipnorm=1),
         _SMOOTHING,
     )
-    return tuned_tensors(model)
+    return tuned_tensors(model, given.settings["kept_change"])
 
 
 def _through(network: Network, examples: Examples, progress: Progress) -> Examples:
@@ -84,14 +84,14 @@ def _through(network: Network, examples: Examples, progress: Progress) -> Exampl
 def tuned(given: FitInput) -> Fitted:
     frames = given.front_end
     assert isinstance(frames, WhisperFrames)
-    layers, spared = range(frames.layers, _SUPERVISED.stop), spared_rows(given.train, given.seed)
+    layers, spared = range(frames.layers, _READ.stop), spared_rows(given.train, given.seed)
     pretrained = fetch(frames.weights, tensor_parts(layers), within(given.progress, 0, 0))
     heard_plain, plain = _halves(given.plain, given.seed)
     heard = replace(
         given,
         train=given.train.only(np.flatnonzero(~spared)),
         plain=heard_plain,
-        progress=within(given.progress, 0, 0.65),
+        progress=within(given.progress, 0, 0.8),
     )
     changed = tune(heard, pretrained, layers)
     encoder = Encoder(
@@ -101,11 +101,13 @@ def tuned(given: FitInput) -> Fitted:
     means = encoder.means(encoder.input, layers, _READ)
     # The head learns from the very graph that is served, with its 8-bit weights.
     network = Network(encoder.serialise(means))
+    shuffled = np.random.default_rng(given.seed).permutation(np.flatnonzero(~spared))
+    rows = np.union1d(shuffled[:_HEARD_ROWS], np.flatnonzero(spared))
     embedded = replace(
         given,
-        train=_through(network, given.train, within(given.progress, 0.65, 0.9)),
-        plain=plain and _through(network, plain, within(given.progress, 0.9, 0.95)),
-        progress=within(given.progress, 0.95, 1),
+        train=_through(network, given.train.only(rows), within(given.progress, 0.8, 0.92)),
+        plain=plain and _through(network, plain, within(given.progress, 0.92, 0.97)),
+        progress=within(given.progress, 0.97, 1),
     )
-    fitted = fit_head(embedded, encoder, means, spared)
+    fitted = fit_head(embedded, encoder, means, spared[rows])
     return replace(fitted, epochs=given.settings["epochs"], device=device_name())

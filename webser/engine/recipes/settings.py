@@ -83,5 +83,12 @@ SETTINGS = {
         "Without it, the blocks that are not frozen train only their batch normalisation, as fastai's do.",
     ),
     "neighbours": Setting("Neighbours", int, "The k of k-NN.", 1, 200),
+    "kept_change": Setting(
+        "Share of the tuning kept",
+        float,
+        "Half suits other corpora and rooms best, and 1 the training corpus itself.",
+        0,
+        1,
+    ),
     "shrinkage": Setting("Shrinkage", float, "Higher values suit fewer speakers.", 0.01, 0.999),
 }
