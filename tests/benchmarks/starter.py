@@ -1,5 +1,7 @@
 """Every figure on the starter's card. It was neither trained nor chosen on any of this sound."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy.signal import fftconvolve
 
@@ -8,7 +10,7 @@ from tests.benchmarks.common import report
 from tests.starter_scores import acted_scores, clip, neutral_shares
 from webser.engine.corpora.survey import survey
 from webser.engine.data.augmentation import noise_clip
-from webser.engine.experiments.evaluation import evaluate
+from webser.engine.experiments.evaluation import evaluate, outputs_for
 from webser.engine.model import model_file
 from webser.engine.sound.audio import read_audio
 from webser.engine.timeline.recording import analyze
@@ -64,6 +66,16 @@ def in_a_real_room(clips, scratch):
         )
 
 
+def affect(model, clips):
+    """How arousal and valence correlate with the mean ratings of EmoTale's listeners."""
+    rated = {Path(e.file).name: e.ratings for e in survey(needs.data("corpora/emotale")).entries}
+    outputs = outputs_for(model, clips)
+    for name in ("arousal", "valence"):
+        truth = [rated[each.path.name][name] for each in clips]
+        r = np.corrcoef(outputs[name].ravel(), truth)[0, 1]
+        report(f"EmoTale, {len(clips)} clips: correlation of {name}", f"{r:.3f}")
+
+
 def show(what, figures):
     report(what, ", ".join(f"{name} {value:.1%}" for name, value in figures.items()))
 
@@ -76,6 +88,7 @@ def run(scratch):
         scores.append(acted_scores(model, tested))
         show(f"{name}, {len(tested.clips)} clips", scores[-1])
     show("Mean of the four", {name: np.mean([each[name] for each in scores]) for name in scores[0]})
+    affect(model, corpora["EmoTale"])
 
     for name, paths in plain_speech().items():
         show(f"{name}, {len(paths)} files: neutral", neutral_shares(model, paths))

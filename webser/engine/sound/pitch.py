@@ -13,7 +13,7 @@ from webser.engine.viterbi import best_path
 HOP = 160
 LOWEST_HZ, HIGHEST_HZ = 70, 700
 
-_WINDOW = np.hanning(3 * SPEECH_RATE // LOWEST_HZ // 2 * 2)
+_WINDOW = np.hanning(3 * SPEECH_RATE // LOWEST_HZ // 2 * 2).astype(np.float32)
 _FFT, _FINER, _CANDIDATES = 1_024, 2, 8
 _LAGS = np.arange(_FINER * SPEECH_RATE // HIGHEST_HZ, _FINER * SPEECH_RATE // LOWEST_HZ + 2)
 _VOICED_ABOVE, _SILENT_BELOW = 0.45, 0.03
@@ -27,7 +27,7 @@ def _autocorrelation(rows: Floats) -> Floats:
 
 def _candidates(framed: Floats) -> tuple[Floats, Floats]:
     """The frequencies and strengths of each step's highest peaks."""
-    likeness = _autocorrelation(framed * _WINDOW) / _autocorrelation(np.asarray(_WINDOW))
+    likeness = _autocorrelation(framed * _WINDOW) / _autocorrelation(_WINDOW)
     before, at, after = (likeness[:, _LAGS + shift] for shift in (-1, 0, 1))
     is_peak = (at > before) & (at >= after)
     # The top of the parabola through the three.
@@ -36,7 +36,9 @@ def _candidates(framed: Floats) -> tuple[Floats, Floats]:
     strengths = np.minimum(height, 1) - _OCTAVE_COST * np.log2(HIGHEST_HZ / hertz)
     strengths = np.where(is_peak, strengths, -1)
     best = np.argpartition(-strengths, _CANDIDATES)[:, :_CANDIDATES]
-    return np.take_along_axis(hertz, best, 1), np.take_along_axis(strengths, best, 1)
+    return np.take_along_axis(hertz.astype(np.float32), best, 1), np.take_along_axis(
+        strengths, best, 1
+    )
 
 
 def voiced_pitches(samples: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Stretch:
         nearest = np.abs(self._edges[:-1, None] - cuts).argmin(0)
         starts = np.union1d(nearest, 1 + np.flatnonzero(self._is_pause))
         seconds = np.add.reduceat(np.diff(self._spoken), starts) * FRAME_SECONDS
-        return np.add.reduceat(self._parts, starts), seconds
+        return np.add.reduceat(self._parts, starts), seconds.astype(np.float32)
 
     def cut(self, voices: Floats) -> Iterator[Encoded | Utterance]:
         """Its segments, each of one of these voices. Those that are new have yet to be encoded."""
@@ -55,7 +55,7 @@ class Stretch:
             before, after = np.diff(self._spoken[[changes[-1], at, -1]])
             # Less than this would give no segment, and so be lost.
             if min(before, after) >= _LEAST_TURN:
-                changes.append(at)
+                changes.append(int(at))
         if len(changes) == 1:
             yield from self._encoded
             return

@@ -81,7 +81,8 @@ def _settled(vectors: Floats, weights: Floats, voices: Floats) -> Ints:
 
 def _speak_enough(seconds: Floats, groups: Ints) -> bool:
     return bool(
-        np.bincount(groups, seconds).min() >= max(_LEAST_SECONDS, _LEAST_SHARE * seconds.sum())
+        np.bincount(groups, seconds).min()
+        >= max(_LEAST_SECONDS, _LEAST_SHARE * float(seconds.sum()))
     )
 
 
