@@ -64,7 +64,7 @@ def test_plain_speech_stays_neutral_and_emotion_is_still_found_with_another_micr
             for each in (everyday(2_000, 4), ELSEWHERE)
         ]
     assert max(shares["without"]) < 0.8
-    assert shares["with"][0] == pytest.approx(0.92, abs=0.03)
+    assert shares["with"][0] == pytest.approx(0.91, abs=0.03)
     assert shares["with"][1] > 0.93
 
 

@@ -28,13 +28,13 @@ from webser.engine.learners.linear import (
 from webser.engine.progress import steps, within
 from webser.engine.runtime.graph import Graph
 
-_PLAIN_NEUTRAL = 0.92
+_PLAIN_NEUTRAL = 0.91
 """The share of unheard plain speech that is to be called neutral."""
 _FAMILIAR = 0.9
 """The share of plain speech that lies near enough to count as familiar."""
 _PLAIN_VARIATION = 0.7
 """How much of what the head ignores comes from the plain speech, and not the labelled clips."""
-_PLAIN_WEIGHT = 0.25
+_PLAIN_WEIGHT = 0.1
 """How much plain speech counts in setting confidence, beside the left-out corpora."""
 _MILDER = 0.6
 """How much of an actor's evidence someone else may give for the same emotion."""
