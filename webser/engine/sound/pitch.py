@@ -36,9 +36,8 @@ def _candidates(framed: Floats) -> tuple[Floats, Floats]:
     strengths = np.minimum(height, 1) - _OCTAVE_COST * np.log2(HIGHEST_HZ / hertz)
     strengths = np.where(is_peak, strengths, -1)
     best = np.argpartition(-strengths, _CANDIDATES)[:, :_CANDIDATES]
-    return np.take_along_axis(hertz.astype(np.float32), best, 1), np.take_along_axis(
-        strengths, best, 1
-    )
+    kept = np.take_along_axis(np.array([hertz, strengths], np.float32), best[None], 2)
+    return kept[0], kept[1]
 
 
 def voiced_pitches(samples: Floats) -> Floats:
