@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.metrics import recall_score
 
 from tests.benchmarks.common import report, seconds
@@ -36,7 +35,7 @@ def run(scratch):
             rest = np.setdiff1d(np.arange(len(clips)), taught)
             # Teaching leaves the layers as they are, so only its linear step need be run again.
             weights, bias = linear_step(teach(starter, takes)[0].head)
-            said = rows.by_clip(softmax(embedded @ weights + bias, 1)).argmax(1)
+            said = (embedded @ weights + bias).argmax(1)
             scores.append(recall_score(truth[rest], said[rest], average="macro"))
     report(f"UAR over {DRAWS} draws per speaker", f"{np.mean(scores):.1%}")
     report(f"Teaching from {len(takes)} takes", f"{seconds(lambda: teach(starter, takes)):.1f} s")
