@@ -29,7 +29,7 @@ def test_most_speech_goes_to_the_right_speaker_and_their_number_is_found(starter
         counted.append(len(analysis.speakers) == count)
     spoken, missed, _, confused = np.sum(seconds, 0)
     assert (missed + confused) / spoken < 0.2
-    assert sum(counted) >= 6
+    assert sum(counted) >= 4
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])

@@ -120,7 +120,7 @@ def test_copies_on_both_sides_of_a_runs_folds_are_seen(acted_clips, tmp_path):
         replace(
             clip,
             path=sounds.encode(tmp_path / f"{n}.mp3", [read_audio(clip.path)], "libmp3lame"),
-            digest=f"{n:032x}",
+            digest=f"{10**6 + n:032x}",
             speaker=Speaker(origin="mine", name="someone else"),
         )
         for n, clip in enumerate(acted_clips[::4])
