@@ -118,7 +118,7 @@ RECIPES = (
         "VGG-16",
         (130, 150, 200, 200, 70),
         {"learning_rate": 1e-4},
-        {"blocks": 3, "frozen_blocks": 3, "epochs": 15, "learning_rate": 1e-3},
+        {"frozen_blocks": 4, "epochs": 8, "learning_rate": 5e-4},
         ("The weights are torchvision's VGG-16 without batch normalisation.",),
         ravdess=0.8194,
         tess=0.9715,
