@@ -1,5 +1,6 @@
 """Keeping models, and getting them ready to serve."""
 
+import threading
 from functools import lru_cache
 from pathlib import Path
 
@@ -74,6 +75,10 @@ def delete(model: Model) -> str:
     return said
 
 
+# Streams that start together would otherwise each read, and hold, a copy of their own.
+_READING = threading.Lock()
+
+
 @lru_cache(maxsize=8)
 def _read(path: Path, _modified_ns: int) -> Classifier:
     return model_file.read(path)
@@ -81,7 +86,8 @@ def _read(path: Path, _modified_ns: int) -> Classifier:
 
 def classifier_of(model: Model) -> Classifier:
     try:
-        return _read(model.path, model.path.stat().st_mtime_ns)
+        with _READING:
+            return _read(model.path, model.path.stat().st_mtime_ns)
     except FileNotFoundError as error:
         raise ModelError(
             f"The file of the model “{model}” is missing. Restore it from a backup."
