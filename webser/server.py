@@ -1,8 +1,10 @@
 """Daphne, made to keep its memory bounded whatever clients send, and however slowly they read."""
 
 import asyncio
+import ctypes
 import gc
 import json
+import platform
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,6 +35,7 @@ _COLLECT_AFTER_BYTES = 24 * 2**20
 _SOCKET_MESSAGE_BYTES = 2**21
 _MOST_QUEUED_MESSAGES = 4
 _POLL_SECONDS = 0.005
+_M_MMAP_THRESHOLD = -3
 
 
 class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
@@ -194,8 +197,15 @@ class _Server(Server):  # type: ignore[misc]
         self.stop()
 
 
+def _give_back_large_blocks() -> None:
+    """Once glibc has seen a large block freed, each thread keeps blocks of up to 32 MB for good."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+
+
 def serve(host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Answer requests until the process is interrupted."""
+    _give_back_large_blocks()
     http_protocol.WebRequest = BoundedRequest
     ws_protocol.WebSocketFactory.protocol = BoundedSocket
     server = _Server(

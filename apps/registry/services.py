@@ -10,7 +10,7 @@ from apps.jobs.models import ACTIVE, Job
 from apps.jobs.services import enqueue
 from apps.registry.models import Model
 from apps.registry.names import STARTER, free_name, taken_names
-from apps.registry.starter import starter, update_starter
+from apps.registry.starter import file_to_serve, starter, update_starter
 from apps.teams.access import named
 from apps.teams.models import Team
 from apps.ui.forms import clean_name
@@ -85,9 +85,10 @@ def _read(path: Path, _modified_ns: int) -> Classifier:
 
 
 def classifier_of(model: Model) -> Classifier:
+    path = file_to_serve(model)
     try:
         with _READING:
-            return _read(model.path, model.path.stat().st_mtime_ns)
+            return _read(path, path.stat().st_mtime_ns)
     except FileNotFoundError as error:
         raise ModelError(
             f"The file of the model “{model}” is missing. Restore it from a backup."

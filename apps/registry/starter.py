@@ -52,6 +52,12 @@ def starter(team: Team) -> Model:
         return _copy_shipped(team, is_default=was_default)
 
 
+def file_to_serve(model: Model) -> Path:
+    """The shipped file for any team's copy of it, so that a server holds it in memory only once."""
+    is_current = model.shipped_checksum == _checksum(model_file.STARTER)
+    return model_file.STARTER if is_current else model.path
+
+
 def update_starter(team: Team) -> None:
     """Replace the team's starter if another ships now. One that the team has deleted stays away."""
     copies = team.model_set.filter(is_starter=True)
