@@ -44,7 +44,7 @@ def emotions_at_quick_turns(model):
         for turn, path in zip(turns, paths, strict=True):
             shared = [max(0, min(s.end, turn.end) - max(s.start, turn.start)) for s in segments]
             sums = np.dot(shared, [list(s.probabilities.values()) for s in segments])
-            said = (model.labels[sums.argmax()], model.predict_file(path).emotion)
+            said = (model.labels[sums.argmax()], model.predict(path).emotion)
             right.append([emotion == truths[path] for emotion in said])
     talk, alone = np.mean(right, 0)
     report(

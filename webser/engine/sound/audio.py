@@ -84,7 +84,11 @@ def decode(
 ) -> tuple[Floats, int]:
     """A whole file as mono samples, at its own rate unless another is given, and that rate."""
     with open_audio(source, rate=rate, max_seconds=max_seconds, on_note=on_note) as stream:
-        return np.concatenate([np.zeros(0, np.float32), *stream.blocks]), stream.rate
+        # It grows in place, where joining the blocks would hold the sound twice.
+        held = bytearray()
+        for block in stream.blocks:
+            held += block.astype(np.float32, copy=False).tobytes()
+        return np.frombuffer(held, np.float32), stream.rate
 
 
 def read_audio(
