@@ -18,6 +18,7 @@ from webser.engine.export.cutting import (
 from webser.engine.export.program import Program, Value
 from webser.engine.export.spectrum import at_least_shortest, conditioned, whisper_spectrum
 from webser.engine.features.whisper import WhisperEncoder, WhisperFrames
+from webser.engine.learners.linear import step_node
 from webser.engine.model.classifier import Classifier
 from webser.engine.progress import Progress, silent
 from webser.engine.sound.audio import SPEECH_RATE
@@ -70,7 +71,7 @@ def _outputs(classifier: Classifier, encoder: onnx.GraphProto, samples: Value) -
     inner = dict(zip(classifier.manifest.outputs, (o.name for o in head.output), strict=True))
     tensors: dict[str, str] = {**inner}
     if classifier.manifest.linear_head:
-        tensors["embedding"] = next(n.input[0] for n in head.node if n.op_type == "Gemm")
+        tensors["embedding"] = step_node(head).input[0]
     found = speech_probabilities(samples)
     speech = holds_speech(samples, found)
     if pipeline.by_segment:

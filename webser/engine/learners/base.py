@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats, Ints
+from webser.engine.data.splits import deal
 from webser.engine.features.base import FrontEnd
 from webser.engine.features.scaling import Scaler
 from webser.engine.progress import Progress
@@ -36,6 +37,10 @@ class Examples:
     def __getitem__(self, rows: slice | NDArray[Any]) -> Floats:
         """Scaled features. Only these rows are brought into memory."""
         return self.scaler(self.features[rows])
+
+    def folds(self, count: int, seed: int) -> Ints:
+        """Each row's fold, from 1, with a group in only one."""
+        return np.array(deal(self.groups, [""] * len(self), folds=count, seed=seed))
 
     def only(self, rows: Ints) -> Examples:
         return replace(

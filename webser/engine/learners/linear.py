@@ -10,7 +10,6 @@ import scipy.special
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats, Ints
-from webser.engine.data.splits import deal
 from webser.engine.learners.base import Examples, FitInput, Fitted
 from webser.engine.runtime.graph import Graph
 
@@ -31,10 +30,11 @@ def linear_graph(
 
 def _step_tensors(graph: onnx.GraphProto) -> list[onnx.TensorProto]:
     constants = {each.name: each for each in graph.initializer}
-    return [constants[name] for name in _step_node(graph).input[1:]]
+    return [constants[name] for name in step_node(graph).input[1:]]
 
 
-def _step_node(graph: onnx.GraphProto) -> onnx.NodeProto:
+def step_node(graph: onnx.GraphProto) -> onnx.NodeProto:
+    """A linear head's own step, whose first input is the embedding."""
     step: onnx.NodeProto = next(node for node in graph.node if node.op_type == "Gemm")
     return step
 
@@ -52,7 +52,7 @@ def with_linear_step(head: bytes, weights: NDArray[Any], bias: NDArray[Any]) -> 
     for tensor, values in zip(_step_tensors(graph), (weights, bias), strict=True):
         tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float32), tensor.name))
     softmax = next(node for node in graph.node if graph.output[0].name in node.output)
-    softmax.input[0] = _step_node(graph).output[0]
+    softmax.input[0] = step_node(graph).output[0]
     changed: bytes = model.SerializeToString()
     return changed
 
@@ -139,9 +139,7 @@ def fit_scale(scores: Floats, labels: Ints) -> float:
 def _calibration(given: FitInput, unheard: NDArray[np.bool_]) -> float:
     """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
     train = given.train
-    fold_of = np.array(
-        deal(train.groups, [""] * len(train), folds=CALIBRATION_FOLDS, seed=given.seed)
-    )
+    fold_of = train.folds(CALIBRATION_FOLDS, given.seed)
     scores, labels = [], []
     for fold in np.unique(fold_of[unheard]):
         given.progress("Calibrating", (fold - 1) / (CALIBRATION_FOLDS + 1))

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webser.engine.arrays import Floats, Ints
-from webser.engine.data.splits import deal
 from webser.engine.errors import ExperimentError
 from webser.engine.learners.affect import OUTPUTS, affect, places_of
 from webser.engine.learners.base import Examples, FitInput, Fitted
@@ -113,8 +112,8 @@ def _needed(evidence: Floats, neutral: int) -> Floats:
 def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[Ints, Ints]]:
     """Rows to fit on and rows to try: each corpus in turn or, failing that, some speakers."""
     train = given.train
-    by_speaker = deal(train.groups, [""] * len(train), folds=CALIBRATION_FOLDS, seed=given.seed)
-    for part_of, least in ((train.corpora, _LEAST_ROWS_PER_CLASS), (np.array(by_speaker), 1)):
+    by_speaker = train.folds(CALIBRATION_FOLDS, given.seed)
+    for part_of, least in ((train.corpora, _LEAST_ROWS_PER_CLASS), (by_speaker, 1)):
         parts = [
             (np.flatnonzero(part_of != part), np.flatnonzero(unheard & (part_of == part)))
             for part in np.unique(part_of[unheard])
@@ -123,6 +122,11 @@ def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[I
         if parts:
             break
     return parts
+
+
+def _thinned(rows: Ints) -> Ints:
+    """Evenly spaced ones, few enough to hold in memory."""
+    return rows[:: -(-len(rows) // CHUNK_ROWS)]
 
 
 def _milder(evidence: Floats, labels: Ints, neutral: int) -> Floats:
@@ -146,7 +150,7 @@ def _slopes(
         progress("Calibrating", 0)
         evidence = _evidence(given, plain, rest, np.flatnonzero(~held_plain))
         needed = _needed(evidence(plain[held_plain]), plain.labels[0])
-        tried = held[:: -(-len(held) // CHUNK_ROWS)]
+        tried = _thinned(held)
         acted, truth = evidence(given.train[tried]), given.train.labels[tried]
         for shown, label, weight in (
             (acted, truth, (1 - _PLAIN_WEIGHT) / 2),
@@ -168,8 +172,8 @@ def _slopes(
 
 
 def deal_plain(plain: Examples, folds: int, seed: int) -> Ints:
-    """Each row's fold, from 1, with a speaker in only one."""
-    fold_of = np.array(deal(plain.groups, [""] * len(plain), folds=folds, seed=seed))
+    """`Examples.folds`, of which there must be two."""
+    fold_of = plain.folds(folds, seed)
     if fold_of.max() < 2:
         raise ExperimentError(
             "There is too little plain speech. Give hundreds of clips, by many people."
@@ -199,7 +203,7 @@ def offsets(
     doubted = graph.op("Div", scores, _strangeness(graph, features, fits[0], plain))
     outputs = {"probabilities": graph.op("Softmax", doubted)}
     if (places := places_of(given.emotions)) is not None:
-        acted = given.train[:: -(-len(given.train) // CHUNK_ROWS)] @ weights + bias
+        acted = given.train[_thinned(everything)] @ weights + bias
         axes = affect(
             graph, features, (weights, bias), places, np.concatenate(tried) - needed, acted
         )

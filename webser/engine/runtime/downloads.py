@@ -36,7 +36,7 @@ Tensors = Callable[[str], Floats]
 _FILE = "model.safetensors"
 _HEADER_BYTES = 2**17
 
-# Mirrors advise a timeout of years here, on which httpcore2 2.19 overflows.
+# The environment may set a timeout of years, on which httpcore2 2.19 overflows.
 constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 

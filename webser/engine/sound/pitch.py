@@ -25,9 +25,12 @@ def _autocorrelation(rows: Floats) -> Floats:
     return np.asarray(values[..., : _LAGS[-1] + 2] / (values[..., :1] + 1e-20))
 
 
-def _candidates(framed: Floats) -> tuple[Floats, Floats]:
+_WINDOW_LIKENESS = _autocorrelation(_WINDOW)
+
+
+def _candidates(windowed: Floats) -> tuple[Floats, Floats]:
     """The frequencies and strengths of each step's highest peaks."""
-    likeness = _autocorrelation(framed * _WINDOW) / _autocorrelation(_WINDOW)
+    likeness = _autocorrelation(windowed) / _WINDOW_LIKENESS
     before, at, after = (likeness[:, _LAGS + shift] for shift in (-1, 0, 1))
     is_peak = (at > before) & (at >= after)
     # The top of the parabola through the three.
@@ -43,9 +46,9 @@ def _candidates(framed: Floats) -> tuple[Floats, Floats]:
 def voiced_pitches(samples: Floats) -> Floats:
     """In Hz, for each step of 10 ms that is voiced."""
     framed = frames(samples, length=len(_WINDOW), hop=HOP)
-    framed = framed - framed.mean(1, keepdims=True)
-    hertz, strengths = _candidates(framed)
-    peaks = np.abs(framed * _WINDOW).max(1) / (np.abs(samples).max() + 1e-20)
+    windowed = (framed - framed.mean(1, keepdims=True)) * _WINDOW
+    hertz, strengths = _candidates(windowed)
+    peaks = np.abs(windowed).max(1) / (np.abs(samples).max() + 1e-20)
     unvoiced = _VOICED_ABOVE + (2 - peaks * (1 + _VOICED_ABOVE) / _SILENT_BELOW).clip(0)
     costs = np.full((len(hertz) - 1, _CANDIDATES + 1, _CANDIDATES + 1), _VOICING_COST)
     costs[:, :-1, :-1] = _JUMP_COST * np.abs(np.log2(hertz[:-1, :, None] / hertz[1:, None]))
