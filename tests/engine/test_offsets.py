@@ -1,5 +1,7 @@
 """The head for plain speech, on made-up features whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -64,7 +66,7 @@ def test_plain_speech_stays_neutral_and_emotion_is_still_found_with_another_micr
             for each in (everyday(2_000, 4), ELSEWHERE)
         ]
     assert max(shares["without"]) < 0.8
-    assert shares["with"][0] == pytest.approx(0.91, abs=0.03)
+    assert shares["with"][0] == pytest.approx(0.92, abs=0.03)
     assert shares["with"][1] > 0.93
 
 
@@ -82,3 +84,24 @@ def test_speech_unlike_any_that_it_has_heard_is_unsure():
     strange[:, 10:] += np.random.default_rng(0).normal(scale=5, size=strange[:, 10:].shape)
     assert np.mean(head(emotional).max(1) < unsure_below) < 0.05
     assert np.mean(head(strange).max(1) < unsure_below) > 0.95
+
+
+def test_the_most_expressive_plain_corpus_stays_neutral_too():
+    def read_aloud(count, seed):
+        plain = everyday(count, seed)
+        lively = np.arange(count) % 5 == 0
+        plain.features[lively, :2] *= 2
+        return replace(plain, corpora=np.where(lively, "books", "plain"))
+
+    head, _ = fitted([STUDIO], read_aloud(2_000, 2))
+    tried = read_aloud(5_000, 4)
+    assert np.mean(head(tried.features[::5]).argmax(1) == 0) == pytest.approx(0.92, abs=0.03)
+
+
+def test_plain_speech_that_the_layers_have_heard_does_not_lower_the_threshold():
+    plain, heard = everyday(1_600, 2), np.arange(1_600) % 2 == 0
+    plain.features[heard, :2] = 0
+    head, _ = fitted([STUDIO], replace(plain, heard=heard))
+    assert np.mean(head(everyday(2_000, 4).features).argmax(1) == 0) == pytest.approx(
+        0.92, abs=0.03
+    )

@@ -30,6 +30,8 @@ class Examples:
     scaler: Scaler
     ratings: Floats | None = field(default=None, kw_only=True)
     """In the shape (rows, ratings), with NaN for what is not rated."""
+    heard: NDArray[np.bool_] | None = field(default=None, kw_only=True)
+    """The rows that the layers which made the features were tuned on, if they were."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -37,6 +39,11 @@ class Examples:
     def __getitem__(self, rows: slice | NDArray[Any]) -> Floats:
         """Scaled features. Only these rows are brought into memory."""
         return self.scaler(self.features[rows])
+
+    @property
+    def unheard(self) -> NDArray[np.bool_]:
+        """The rows by which confidence can be judged."""
+        return np.ones(len(self), bool) if self.heard is None else ~self.heard
 
     def folds(self, count: int, seed: int) -> Ints:
         """Each row's fold, from 1, with a group in only one."""
@@ -51,6 +58,7 @@ class Examples:
             corpora=self.corpora[rows],
             clips=self.clips[rows],
             ratings=None if self.ratings is None else self.ratings[rows],
+            heard=None if self.heard is None else self.heard[rows],
         )
 
     def in_epoch(self, epoch: int) -> Examples:

@@ -136,9 +136,9 @@ def fit_scale(scores: Floats, labels: Ints) -> float:
     return float(min(factors, key=lambda factor: brier_scores(factor * scores, labels).sum()))
 
 
-def _calibration(given: FitInput, unheard: NDArray[np.bool_]) -> float:
+def _calibration(given: FitInput) -> float:
     """LDA is far too sure of itself, so its scores are scaled to suit speakers it has not heard."""
-    train = given.train
+    train, unheard = given.train, given.train.unheard
     fold_of = train.folds(CALIBRATION_FOLDS, given.seed)
     scores, labels = [], []
     for fold in np.unique(fold_of[unheard]):
@@ -156,8 +156,8 @@ def _calibration(given: FitInput, unheard: NDArray[np.bool_]) -> float:
     )
 
 
-def lda(given: FitInput, graph: Graph, features: str, unheard: NDArray[np.bool_]) -> Fitted:
-    scale = _calibration(given, unheard)
+def lda(given: FitInput, graph: Graph, features: str) -> Fitted:
+    scale = _calibration(given)
     given.progress("Fitting", CALIBRATION_FOLDS / (CALIBRATION_FOLDS + 1))
     rows = np.arange(len(given.train))
     weights, bias = discriminant(given.train, rows, given.settings["shrinkage"])

@@ -27,12 +27,18 @@ from webser.engine.learners.linear import (
 from webser.engine.progress import steps, within
 from webser.engine.runtime.graph import Graph
 
-_PLAIN_NEUTRAL = 0.91
-"""The share of unheard plain speech that is to be called neutral."""
+_PLAIN_NEUTRAL = 0.92
+"""The share of unheard plain speech that is to be called neutral, in each corpus of it."""
+_LEAST_PLAIN_CLIPS = 100
+"""A corpus with fewer is only counted with the others, as its share would be mostly chance."""
 _FAMILIAR = 0.9
 """The share of plain speech that lies near enough to count as familiar."""
-_PLAIN_VARIATION = 0.7
+_PLAIN_VARIATION = 0.8
 """How much of what the head ignores comes from the plain speech, and not the labelled clips."""
+_ENOUGH_PLAIN_ROWS = 500
+"""Corpora of plain speech that have so many count equally: each is another kind of speech."""
+_COPY_VARIATION = 0.4
+"""How much the differences between a clip's altered copies count besides."""
 _PLAIN_WEIGHT = 0.1
 """How much plain speech counts in setting confidence, beside the left-out corpora."""
 _MILDER = 0.6
@@ -54,10 +60,13 @@ class _Evidence:
         return (features - self.neutral) @ self.weights
 
 
-def _by_corpus(examples: Examples, rows: Ints) -> tuple[list[Ints], Floats]:
-    """Each corpus's rows and share. It counts by the square root of its size, so small ones matter."""
+def _by_corpus(examples: Examples, rows: Ints, most: float = np.inf) -> tuple[list[Ints], Floats]:
+    """Each corpus's rows and share.
+
+    It counts by the square root of its size, so that small ones matter, and only up to `most` rows.
+    """
     corpora = [rows[examples.corpora[rows] == name] for name in np.unique(examples.corpora[rows])]
-    roots = np.sqrt([len(own) for own in corpora], dtype=np.float32)
+    roots = np.sqrt([min(len(own), most) for own in corpora], dtype=np.float32)
     return corpora, roots / roots.sum()
 
 
@@ -79,39 +88,59 @@ def _class_means(train: Examples, rows: Ints, neutral: int, classes: int) -> Flo
     )
 
 
+def _between_copies(train: Examples, rows: Ints, weight: float) -> Iterator[Floats]:
+    """How one clip's rows differ, which is by room, noise, voice and words, and not by emotion."""
+    is_pair = train.clips[rows[1:]] == train.clips[rows[:-1]]
+    if pairs := np.count_nonzero(is_pair):
+        for chunk in chunked(np.flatnonzero(is_pair)):
+            yield (train[rows[chunk + 1]] - train[rows[chunk]]) * (weight / pairs) ** 0.5
+
+
 def _evidence(given: FitInput, plain: Examples, rows: Ints, plain_rows: Ints) -> _Evidence:
     train, neutral = given.train, plain.labels[0]
-    means = _class_means(train, rows, neutral, given.classes)
+    means, acted = _class_means(train, rows, neutral, given.classes), _by_corpus(train, rows)
 
     def residuals() -> Iterator[Floats]:
         """What is left once emotion is taken away."""
-        sources = (train, rows, 1 - _PLAIN_VARIATION), (plain, plain_rows, _PLAIN_VARIATION)
-        for examples, used, part in sources:
-            for own, share in zip(*_by_corpus(examples, used), strict=True):
+        for examples, corpora, part in (
+            (train, acted, 1 - _PLAIN_VARIATION),
+            (plain, _by_corpus(plain, plain_rows, _ENOUGH_PLAIN_ROWS), _PLAIN_VARIATION),
+        ):
+            for own, share in zip(*corpora, strict=True):
                 for chunk in chunked(own):
                     yield (examples[chunk] - means[examples.labels[chunk]]) * (
                         part * share / len(own)
                     ) ** 0.5
+        for own, share in zip(*acted, strict=True):
+            yield from _between_copies(train, own, _COPY_VARIATION * share)
 
     spread = np.sqrt(np.sum([np.square(z).sum(0) for z in residuals()], 0) + np.float32(1e-10))
     offsets, shrinkage = ((means - means[neutral]) / spread).T, given.settings["shrinkage"]
     solved = solve_shrunk(
-        (z / spread for z in residuals()), len(rows) + len(plain_rows), offsets, shrinkage
+        (z / spread for z in residuals()), 2 * len(rows) + len(plain_rows), offsets, shrinkage
     )
     # Only an offset's direction is kept: other people show an emotion more or less than actors do.
     lengths = np.sqrt(shrinkage * (offsets * solved).sum(0).clip(1e-10))
     return _Evidence(means[neutral], spread, solved / lengths / spread[:, None])
 
 
-def _needed(evidence: Floats, neutral: int) -> Floats:
-    """The evidence that each class needs, from that of unheard plain speech. Neutral needs none."""
-    needed = np.quantile(np.delete(evidence, neutral, 1).max(1), _PLAIN_NEUTRAL)
+def _needed(evidence: Floats, plain: Examples, rows: Ints) -> Floats:
+    """The evidence that each class needs, from what these rows of plain speech give.
+
+    It is set by the most expressive corpus, as it was recorded. Neutral needs none.
+    """
+    # A clip's first row comes from its unaltered excerpt.
+    firsts, neutral = np.unique(plain.clips[rows], return_index=True)[1], plain.labels[0]
+    strongest, corpora = np.delete(evidence[firsts], neutral, 1).max(1), plain.corpora[rows[firsts]]
+    each = (strongest[corpora == name] for name in np.unique(corpora))
+    parts = [strongest, *(part for part in each if len(part) >= _LEAST_PLAIN_CLIPS)]
+    needed = max(np.quantile(part, _PLAIN_NEUTRAL) for part in parts)
     return np.where(np.arange(evidence.shape[1]) == neutral, 0, needed)
 
 
-def _left_out_parts(given: FitInput, unheard: NDArray[np.bool_]) -> list[tuple[Ints, Ints]]:
+def _left_out_parts(given: FitInput) -> list[tuple[Ints, Ints]]:
     """Rows to fit on and rows to try: each corpus in turn or, failing that, some speakers."""
-    train = given.train
+    train, unheard = given.train, given.train.unheard
     by_speaker = train.folds(CALIBRATION_FOLDS, given.seed)
     for part_of, least in ((train.corpora, _LEAST_ROWS_PER_CLASS), (by_speaker, 1)):
         parts = [
@@ -137,19 +166,17 @@ def _milder(evidence: Floats, labels: Ints, neutral: int) -> Floats:
     return np.asarray(evidence - (1 - _MILDER) * shown)
 
 
-def _slopes(
-    given: FitInput, plain: Examples, held_plain: NDArray[np.bool_], unheard: NDArray[np.bool_]
-) -> tuple[float, float]:
+def _slopes(given: FitInput, plain: Examples, held_plain: NDArray[np.bool_]) -> tuple[float, float]:
     """The factors on too little evidence, and on more than enough, that suit unheard corpora.
 
     They differ because a faint emotion passes for neutral more easily than one emotion for another.
     """
-    parts = _left_out_parts(given, unheard)
+    parts = _left_out_parts(given)
     margins, labels, weights = [], [], []
     for (rest, held), progress in steps(given.progress, parts):
         progress("Calibrating", 0)
         evidence = _evidence(given, plain, rest, np.flatnonzero(~held_plain))
-        needed = _needed(evidence(plain[held_plain]), plain.labels[0])
+        needed = _needed(evidence(plain[held_plain]), plain, np.flatnonzero(held_plain))
         tried = _thinned(held)
         acted, truth = evidence(given.train[tried]), given.train.labels[tried]
         for shown, label, weight in (
@@ -181,21 +208,24 @@ def deal_plain(plain: Examples, folds: int, seed: int) -> Ints:
     return fold_of
 
 
-def offsets(
-    given: FitInput, plain: Examples, graph: Graph, features: str, unheard: NDArray[np.bool_]
-) -> Fitted:
-    fold_of = deal_plain(plain, CALIBRATION_FOLDS, given.seed)
+def offsets(given: FitInput, plain: Examples, graph: Graph, features: str) -> Fitted:
+    # Speech that the layers were tuned on is in no fold: it is always fitted to, and never tried.
+    unheard, fold_of = np.flatnonzero(plain.unheard), np.zeros(len(plain), int)
+    fold_of[unheard] = deal_plain(plain.only(unheard), CALIBRATION_FOLDS, given.seed)
     below, above = _slopes(
-        replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of == 1, unheard
+        replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of % 2 == 1
     )
     # One fit without each part of the plain speech tells how unheard speech fares. Their mean is served.
-    fits, tried, everything = [], [], np.arange(len(given.train))
-    for fold, progress in steps(within(given.progress, 0.4, 1), np.unique(fold_of).tolist()):
+    fits, everything = [], np.arange(len(given.train))
+    shown = np.zeros((len(plain), given.classes), np.float32)
+    for fold, progress in steps(
+        within(given.progress, 0.4, 1), np.unique(fold_of[unheard]).tolist()
+    ):
         progress("Fitting", 0)
         fits.append(_evidence(given, plain, everything, np.flatnonzero(fold_of != fold)))
-        tried.append(fits[-1](plain[fold_of == fold]))
+        shown[fold_of == fold] = fits[-1](plain[fold_of == fold])
     neutral, weights = fits[0].neutral, np.mean([fit.weights for fit in fits], 0)
-    needed = _needed(np.concatenate(tried), plain.labels[0])
+    needed = _needed(shown[unheard], plain, unheard)
     bias = -neutral @ weights - needed
     scores = graph.op(
         "LeakyRelu", graph.op("Gemm", features, above * weights, above * bias), alpha=below / above
@@ -204,9 +234,7 @@ def offsets(
     outputs = {"probabilities": graph.op("Softmax", doubted)}
     if (places := places_of(given.emotions)) is not None:
         acted = given.train[_thinned(everything)] @ weights + bias
-        axes = affect(
-            graph, features, (weights, bias), places, np.concatenate(tried) - needed, acted
-        )
+        axes = affect(graph, features, (weights, bias), places, shown[unheard] - needed, acted)
         outputs |= zip(OUTPUTS, axes, strict=True)
     return Fitted(graph.serialise(*outputs.values()), tuple(outputs), unsure_below=_UNSURE_BELOW)
 

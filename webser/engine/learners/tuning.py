@@ -24,7 +24,7 @@ from webser.engine.runtime.tensorflow_setup import keras
 
 _READ = range(3, 6)
 """The layers, counted from 0, whose means are taught to tell the emotions apart, and feed the head."""
-_HEARD_ROWS = 8_000
+_HEARD_ROWS = 12_000
 """The most of the rows that were tuned on that the head learns from."""
 _SPARED_SPEAKERS = 8
 _SPARED_CORPUS_SHARE = 0.2
@@ -49,12 +49,20 @@ def spared_rows(train: Examples, seed: int) -> NDArray[np.bool_]:
     )
 
 
-def _halves(plain: Examples | None, seed: int) -> list[Examples | None]:
-    """One half of the speakers for the layers, and one for the head, which needs unheard ones."""
-    if not plain:
-        return [None, None]
-    half = deal_plain(plain, 2, seed)
-    return [plain.only(np.flatnonzero(half == each)) for each in (2, 1)]
+def _with_half_heard(plain: Examples, seed: int) -> Examples:
+    """The layers hear half of the speakers. The others show how much evidence an emotion needs."""
+    return replace(plain, heard=deal_plain(plain, 2, seed) == 2)
+
+
+def _heard(examples: Examples) -> Examples:
+    return examples.only(np.flatnonzero(~examples.unheard))
+
+
+def _for_the_head(train: Examples, seed: int) -> Examples:
+    """All that is unheard, and some of the other clips, each with all its copies."""
+    places = np.random.default_rng(seed).permutation(train.clips.max() + 1)[train.clips]
+    last = np.sort(places[~train.unheard])[:_HEARD_ROWS][-1]
+    return train.only(np.flatnonzero(train.unheard | (places <= last)))
 
 
 def tune(given: FitInput, pretrained: Tensors, layers: range) -> dict[str, Floats]:
@@ -84,13 +92,14 @@ def _through(network: Network, examples: Examples, progress: Progress) -> Exampl
 def tuned(given: FitInput) -> Fitted:
     frames = given.front_end
     assert isinstance(frames, WhisperFrames)
-    layers, spared = range(frames.layers, _READ.stop), spared_rows(given.train, given.seed)
+    layers = range(frames.layers, _READ.stop)
     pretrained = fetch(frames.weights, tensor_parts(layers), within(given.progress, 0, 0))
-    heard_plain, plain = _halves(given.plain, given.seed)
+    train = replace(given.train, heard=~spared_rows(given.train, given.seed))
+    plain = given.plain and _with_half_heard(given.plain, given.seed)
     heard = replace(
         given,
-        train=given.train.only(np.flatnonzero(~spared)),
-        plain=heard_plain,
+        train=_heard(train),
+        plain=plain and _heard(plain),
         progress=within(given.progress, 0, 0.8),
     )
     changed = tune(heard, pretrained, layers)
@@ -101,13 +110,13 @@ def tuned(given: FitInput) -> Fitted:
     means = encoder.means(encoder.input, layers, _READ)
     # The head learns from the very graph that is served, with its 8-bit weights.
     network = Network(encoder.serialise(means))
-    shuffled = np.random.default_rng(given.seed).permutation(np.flatnonzero(~spared))
-    rows = np.union1d(shuffled[:_HEARD_ROWS], np.flatnonzero(spared))
     embedded = replace(
         given,
-        train=_through(network, given.train.only(rows), within(given.progress, 0.8, 0.92)),
+        train=_through(
+            network, _for_the_head(train, given.seed), within(given.progress, 0.8, 0.92)
+        ),
         plain=plain and _through(network, plain, within(given.progress, 0.92, 0.97)),
         progress=within(given.progress, 0.97, 1),
     )
-    fitted = fit_head(embedded, encoder, means, spared[rows])
+    fitted = fit_head(embedded, encoder, means)
     return replace(fitted, epochs=given.settings["epochs"], device=device_name())

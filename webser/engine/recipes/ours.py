@@ -51,7 +51,7 @@ RECIPES = (
         WhisperFrames(weights=WHISPER_SMALL, layers=2),
         Cost(12, 12),
         "tuning:tuned",
-        shrinkage=0.9,
+        shrinkage=0.75,
         kept_change=0.5,
         altered_copies=3,
         epochs=4,
