@@ -2,7 +2,9 @@
 {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const apply = () => {
-    const theme = localStorage.theme ?? (system.matches ? "dark" : "light");
+    // The administration pages keep their theme under the same key, and store "auto" for no choice.
+    const chosen = ["light", "dark"].find((name) => name === localStorage.theme);
+    const theme = chosen ?? (system.matches ? "dark" : "light");
     document.documentElement.dataset.theme = theme;
     // Swagger, on the API's page, goes by this class.
     document.documentElement.classList.toggle("dark-mode", theme === "dark");

@@ -110,3 +110,12 @@ def test_an_interrupted_upload_resumes(site, tmp_path):
         browser.upload_corpus(page, archive, "big")
         expect(page.get_by_text("Emotions by speaker")).to_be_visible(timeout=90_000)
     assert offsets == ["8388608"]
+
+
+def test_the_systems_dark_theme_outlasts_a_visit_to_the_administration(site):
+    with browser.open_page(site, color_scheme="dark") as page:
+        browser.sign_in(page)
+        page.goto("/admin/")
+        assert page.evaluate("localStorage.theme") == "auto"
+        page.goto("/")
+        expect(page.locator("html")).to_have_attribute("data-theme", "dark")
