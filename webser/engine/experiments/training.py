@@ -104,6 +104,7 @@ def _examples(
         clips=np.unique([clip.digest + clip.emotion for clip in clips], return_inverse=True)[1],
         scaler=scaler,
         ratings=_ratings(clips, ratings) if ratings else None,
+        altered=np.array([bool(variant.effects) for variant in variants])[rows.owners],
     )
 
 

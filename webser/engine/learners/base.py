@@ -30,6 +30,8 @@ class Examples:
     scaler: Scaler
     ratings: Floats | None = field(default=None, kw_only=True)
     """In the shape (rows, ratings), with NaN for what is not rated."""
+    altered: NDArray[np.bool_] | None = field(default=None, kw_only=True)
+    """The rows that come from an altered copy of their clip, if any do."""
     heard: NDArray[np.bool_] | None = field(default=None, kw_only=True)
     """The rows that the layers which made the features were tuned on, if they were."""
 
@@ -41,13 +43,18 @@ class Examples:
         return self.scaler(self.features[rows])
 
     @property
+    def unaltered(self) -> NDArray[np.bool_]:
+        return np.ones(len(self), bool) if self.altered is None else ~self.altered
+
+    @property
     def unheard(self) -> NDArray[np.bool_]:
         """The rows by which confidence can be judged."""
         return np.ones(len(self), bool) if self.heard is None else ~self.heard
 
-    def folds(self, count: int, seed: int) -> Ints:
-        """Each row's fold, from 1, with a group in only one."""
-        return np.array(deal(self.groups, [""] * len(self), folds=count, seed=seed))
+    def folds(self, count: int, seed: int, rows: Ints | None = None) -> Ints:
+        """The fold, from 1, of each row or of each of some, with a group in only one."""
+        groups = self.groups if rows is None else [self.groups[row] for row in rows]
+        return np.array(deal(groups, [""] * len(groups), folds=count, seed=seed))
 
     def only(self, rows: Ints) -> Examples:
         return replace(
@@ -58,7 +65,8 @@ class Examples:
             corpora=self.corpora[rows],
             clips=self.clips[rows],
             ratings=None if self.ratings is None else self.ratings[rows],
-            heard=None if self.heard is None else self.heard[rows],
+            altered=~self.unaltered[rows],
+            heard=~self.unheard[rows],
         )
 
     def in_epoch(self, epoch: int) -> Examples:
