@@ -13,22 +13,26 @@ from webser.engine.model import model_file
 from webser.engine.timeline.recording import analyze
 from webser.engine.timeline.turn_files import read_turns
 
-TALKS, TURNS_EACH = 10, 6
+TALKS = 10
 
 
-def speakers(model, name, voices):
-    rng, counted, times = np.random.default_rng(0), defaultdict(list), []
+def speakers(model, name, voices, turns_each):
+    rng, counted, times = np.random.default_rng(0), defaultdict(list), defaultdict(list)
     for count in (1, 2, 3, 4) * TALKS:
-        samples, truth, _ = talks.talk(voices, rng, speakers=count, turns=TURNS_EACH * count)
+        samples, truth, _ = talks.talk(voices, rng, speakers=count, turns=turns_each * count)
         analysis = analyze(model, samples)
         counted[count].append(len(analysis.speakers) == count)
-        times += [talks.errors(truth, analysis)] if count == 2 else []
-    spoken, missed, _, confused = np.sum(times, 0)
-    report(
-        f"{name}: two speakers",
-        f"{1 - confused / (spoken - missed):.1%} of the speech found is the right speaker's, "
-        f"and {missed / spoken:.1%} of the turns' time is in no segment",
-    )
+        if count == 2:
+            times["found"].append(talks.errors(truth, analysis))
+            times["given"].append(talks.errors(truth, analyze(model, samples, speakers=2)))
+    name = f"{name}, {turns_each} turns each"
+    for how, each in times.items():
+        spoken, missed, _, confused = np.sum(each, 0)
+        report(
+            f"{name}: two speakers, their number {how}",
+            f"{1 - confused / (spoken - missed):.1%} of the speech found is the right speaker's, "
+            f"and {missed / spoken:.1%} of the turns' time is in no segment",
+        )
     shares = ", ".join(f"{count}: {np.mean(found):.0%}" for count, found in counted.items())
     report(f"{name}: the right number", f"{np.mean([*counted.values()]):.0%} ({shares})")
 
@@ -76,8 +80,10 @@ def an_hour(model, scratch):
 def run(scratch):
     model = model_file.load()
     read = files("corpora/librispeech-test", "*.flac")
-    speakers(model, "RAVDESS", talks.actors())
-    speakers(model, "LibriSpeech", talks.by_speaker(read, lambda path: path.name.split("-")[0]))
+    readers = talks.by_speaker(read, lambda path: path.name.split("-")[0])
+    speakers(model, "RAVDESS", talks.actors(), 6)
+    speakers(model, "RAVDESS", talks.actors(), 20)
+    speakers(model, "LibriSpeech", readers, 6)
     emotions_at_quick_turns(model)
     meetings(model)
     an_hour(model, scratch)

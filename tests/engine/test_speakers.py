@@ -32,6 +32,14 @@ def test_most_speech_goes_to_the_right_speaker_and_their_number_is_found(starter
     assert sum(counted) >= 4
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_speakers_moods_stay_together_however_long_the_recording(count):
+    rng, rows = np.random.default_rng(0), np.arange(600)
+    voices, moods = np.eye(64)[rows % count], np.eye(64)[10 + rows // 7 % 3]
+    vectors = 0.7 * voices + 0.23 * moods + rng.normal(scale=0.08, size=(600, 64))
+    assert len(set(group(unit(vectors), np.full(600, 2.0), least=1, most=20))) == count
+
+
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_given_number_of_speakers_is_kept_to(starter, two, count):
     names = [each.speaker for each in analyze(starter, two[0], speakers=count).speakers]

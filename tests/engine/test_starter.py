@@ -44,7 +44,7 @@ def test_acted_emotion_is_found(starter):
     root = needs.data("corpora/ravdess")
     clips = [clip(root / entry.file, entry.emotion) for entry in survey(root).entries[::7]]
     scores = acted_scores(starter, evaluate(starter, clips))
-    assert scores["uar"] >= 0.55
+    assert scores["uar"] >= 0.57
     assert scores["sure"] >= 0.5
     assert scores["right when sure"] >= 0.6
 

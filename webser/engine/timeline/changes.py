@@ -21,6 +21,8 @@ _LEAST_TURN = 15
 _PAUSE_DB = 22
 # What a change must gain, in seconds of speech times their greater likeness to the other voice.
 _COST_AT_PAUSE, _COST_ELSEWHERE = 0.06, 0.25
+_CAUTION = 0.6
+"""A needless cut only parts one speaker's sentences, while a missed one blends two people."""
 
 
 class Stretch:
@@ -82,7 +84,7 @@ def cut_at_changes(
 ) -> Iterator[Encoded | Utterance]:
     """The segments of one lane's stretches, among which there are `least` to `most` voices."""
     vectors, seconds = map(np.concatenate, zip(*(s.phrases() for s in stretches), strict=True))
-    groups = group(unit(vectors), seconds, least=least, most=most)
+    groups = group(unit(vectors), seconds, least=least, most=most, caution=_CAUTION)
     voices = unit(centres(unit(vectors), seconds, groups))
     for stretch in stretches:
         yield from stretch.cut(voices)

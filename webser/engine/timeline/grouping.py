@@ -4,11 +4,11 @@ import numpy as np
 
 from webser.engine.arrays import Floats, Ints
 
-_APART = 0.07
+_APART = 0.15
 """The least squared distance between two speakers' means. One speaker's moods lie closer."""
-_SCATTER, _SEARCH = 0.25, 0.1
-"""What chance adds to that for each of two lone vectors, and less for larger groups. It grows with
-the logarithm of the number of vectors, among which odd ones are easier to find."""
+_CHANCE = 0.25
+"""What chance adds to that for each of two lone vectors, and less for larger groups. It is multiplied
+by the logarithm of the number of vectors, among which odd ones are easier to find."""
 _NOISY_SECONDS = 0.7
 """The length of speech whose vector scatters twice as much as that of long speech."""
 _LEAST_SECONDS = 2.5
@@ -34,8 +34,11 @@ def _squared_distances(these: Floats, those: Floats) -> Floats:
     return np.asarray(lengths - 2 * these @ those.T)
 
 
-def group(vectors: Floats, seconds: Floats, *, least: int, most: int) -> Ints:
-    """A speaker's number for each `unit` vector. There are fewer than `least` only if the vectors are."""
+def group(vectors: Floats, seconds: Floats, *, least: int, most: int, caution: float = 1) -> Ints:
+    """A speaker's number for each `unit` vector. There are fewer than `least` only if the vectors are.
+
+    `caution` scales how far apart two speakers must lie.
+    """
     weights = 1 / (1 + _NOISY_SECONDS / seconds.clip(0.1))
     best, misses = np.zeros(len(vectors), int), 0
     compared = np.linspace(0, len(vectors) - 1, min(len(vectors), _MOST_COMPARED)).astype(int)
@@ -43,7 +46,7 @@ def group(vectors: Floats, seconds: Floats, *, least: int, most: int) -> Ints:
     for count, start in enumerate(_partitions(*sample, most)[1:], 2):
         groups = _settled(vectors, weights, centres(*sample, start))
         if count <= least or (
-            _speak_enough(seconds, groups) and _lie_apart(vectors, weights, groups)
+            _speak_enough(seconds, groups) and _lie_apart(vectors, weights, groups, caution)
         ):
             best, misses = groups, 0
         elif (misses := misses + 1) == 3:
@@ -86,8 +89,8 @@ def _speak_enough(seconds: Floats, groups: Ints) -> bool:
     )
 
 
-def _lie_apart(vectors: Floats, weights: Floats, groups: Ints) -> bool:
+def _lie_apart(vectors: Floats, weights: Floats, groups: Ints, caution: float) -> bool:
     means, sizes = centres(vectors, weights, groups), np.bincount(groups, weights)
-    chance = _SCATTER + _SEARCH * np.log(len(vectors))
-    needed = _APART + chance * (1 / sizes + 1 / sizes[:, None])
+    chance = _CHANCE * np.log(len(vectors))
+    needed = caution * (_APART + chance * (1 / sizes + 1 / sizes[:, None]))
     return bool(np.all((_squared_distances(means, means) > needed)[np.triu_indices(len(means), 1)]))
