@@ -28,7 +28,7 @@ def test_most_speech_goes_to_the_right_speaker_and_their_number_is_found(starter
         seconds += [talks.errors(truth, analysis)] if count == 2 else []
         counted.append(len(analysis.speakers) == count)
     spoken, missed, _, confused = np.sum(seconds, 0)
-    assert (missed + confused) / spoken < 0.2
+    assert (missed + confused) / spoken < 0.15
     assert sum(counted) >= 4
 
 
