@@ -14,7 +14,7 @@ from apps.jobs.models import Job, State
 from webser.disk import free_reserve_if_full, require_room
 
 _REPORT_SECONDS = 0.4
-_PACE_REPORTS = 600
+_PACE_REPORTS = 1_200
 
 
 class LeaseLost(BaseException):
@@ -65,7 +65,7 @@ class Lease:
 
     def _seconds_left(self) -> float | None:
         """From the recent pace, once there is one. Cached steps at the start would flatter it."""
-        (then, before) = self._reports[min(2, len(self._reports) - 1)]
+        (then, before) = self._reports[len(self._reports) // 2]
         (now, fraction) = self._reports[-1]
         if now - then < 2 or fraction - before < 1e-4:
             return None

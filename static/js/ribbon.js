@@ -155,7 +155,8 @@ export class Ribbon {
       pen.globalAlpha = isFaint ? 0.25 : segment.type === "provisional" ? 0.7 : 1;
       pen.fillRect(x, bandTop, width, BAND);
       pen.globalAlpha = 1;
-      const caption = segment.correction ? `${segment.correction} *` : shownAs(segment);
+      const guess = `${segment.emotion}${segment.unsure ? "?" : ""}`;
+      const caption = segment.correction ? `${segment.correction} *` : guess;
       const left = Math.max(x, 0) + 5;
       if (width > 20 && left + pen.measureText(caption).width < x + width) {
         pen.fillStyle = isFaint ? token("muted") : inkOn(colour);

@@ -68,13 +68,13 @@ def test_a_lost_message_is_sent_again(job):
     assert Job.objects.get().sent > LONG_AGO
 
 
-def test_time_left_follows_the_pace(job, monkeypatch):
+def test_time_left_follows_the_pace_and_not_a_quick_start(job, monkeypatch):
     lease = Lease.claim(job.pk)
     for second in range(11):
         monkeypatch.setattr("apps.jobs.lease.time.monotonic", lambda now=second: now)
-        lease.progress("Working", second / 40)
+        lease.progress("Working", min(second / 8, 0.5 + second / 100))
     monkeypatch.undo()
-    assert Job.objects.get().seconds_left == pytest.approx(30)
+    assert Job.objects.get().seconds_left == pytest.approx(40)
 
 
 def test_the_page_says_when_no_worker_is_running(job, owner):
