@@ -44,7 +44,7 @@ class _Ridges:
         variance = np.sum([np.square(train[c] - centre).sum(0) for c in chunks], 0)
         spread = np.sqrt(variance + 1e-10, dtype=np.float32)
         members = train.labels[:, None] == np.unique(train.labels[rows])
-        targets = np.hstack([ratings, members])
+        targets: Floats = np.hstack([ratings, members], dtype=np.float32)
         means = targets[rows].mean(0)
         targets -= means
 
