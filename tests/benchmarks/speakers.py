@@ -1,4 +1,4 @@
-"""Who speaks when. Nothing was fitted to these voices, and no setting was chosen on them."""
+"""Who speaks when. Nothing was fitted to these voices."""
 
 from collections import defaultdict
 from functools import partial
