@@ -198,9 +198,9 @@ def _slopes(given: FitInput, plain: Examples, held_plain: NDArray[np.bool_]) -> 
     return min(combinations_with_replacement(_SLOPES.tolist(), 2), key=loss)
 
 
-def deal_plain(plain: Examples, folds: int, seed: int) -> Ints:
+def deal_plain(plain: Examples, folds: int, seed: int, rows: Ints | None = None) -> Ints:
     """`Examples.folds`, of which there must be two."""
-    fold_of = plain.folds(folds, seed)
+    fold_of = plain.folds(folds, seed, rows)
     if fold_of.max() < 2:
         raise ExperimentError(
             "There is too little plain speech. Give hundreds of clips, by many people."
@@ -211,7 +211,7 @@ def deal_plain(plain: Examples, folds: int, seed: int) -> Ints:
 def offsets(given: FitInput, plain: Examples, graph: Graph, features: str) -> Fitted:
     # Speech that the layers were tuned on is in no fold: it is always fitted to, and never tried.
     unheard, fold_of = np.flatnonzero(plain.unheard), np.zeros(len(plain), int)
-    fold_of[unheard] = deal_plain(plain.only(unheard), CALIBRATION_FOLDS, given.seed)
+    fold_of[unheard] = deal_plain(plain, CALIBRATION_FOLDS, given.seed, unheard)
     below, above = _slopes(
         replace(given, progress=within(given.progress, 0, 0.4)), plain, fold_of % 2 == 1
     )
